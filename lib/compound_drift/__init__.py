@@ -1,0 +1,1 @@
+"""Noun compounds through time."""

@@ -1,0 +1,3 @@
+"""Dated text in, one token store out."""
+
+__all__: list[str] = []

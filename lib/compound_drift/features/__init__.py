@@ -1,0 +1,3 @@
+"""From representations to rows of the feature table."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Representations of meaning, a slice at a time. Models know nothing of ratings."""
+
+__all__: list[str] = []

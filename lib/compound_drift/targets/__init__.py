@@ -1,0 +1,3 @@
+"""The compounds under study: lists, ratings, classes and occurrences."""
+
+__all__: list[str] = []
