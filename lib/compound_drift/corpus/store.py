@@ -1,0 +1,120 @@
+"""The token store: one memory-mapped integer array a decade, which every later stage reads a slice at a time.
+
+A token is a row number of `types`. Type 0 ends a sentence, and every document ends with one.
+"""
+
+import json
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from compound_drift.corpus.tags import WordClass
+from compound_drift.messages import StudyError
+from compound_drift.study import Slice
+
+FORMAT_VERSION = 1
+_SPACE_BEFORE = re.compile(r" (?=[,.;:!?%)\]”]|['’]s\b|n['’]t\b)|(?<=[(\[$“]) ")
+
+
+@lru_cache(8)
+def _table(path: Path) -> pd.DataFrame:
+    return pd.read_parquet(path)
+
+
+@dataclass(frozen=True)
+class Store:
+    """A store's folder. With `shuffle`, a seed and a span, the documents of that span trade years at random."""
+
+    folder: Path
+    shuffle: tuple[int, Slice] | None = None
+
+    @cached_property
+    def summary(self) -> dict:
+        summary = json.loads((self.folder / "store.json").read_text())
+        if summary["format_version"] > FORMAT_VERSION:
+            raise StudyError(f"{self.folder} was written by a later release; upgrade compound-drift.")
+        return summary
+
+    @property
+    def key(self) -> tuple:
+        """Names the text itself, so that later stages are shared by every file format that it came in."""
+        return self.summary["digest"], self.shuffle
+
+    def shuffled(self, seed: int, span: Slice) -> "Store":
+        return replace(self, shuffle=(seed, span))
+
+    @property
+    def types(self) -> pd.DataFrame:
+        """form, lemma, word_class and word (a row number of `words`)."""
+        return _table(self.folder / "types.parquet")
+
+    @property
+    def words(self) -> pd.DataFrame:
+        """lemma and word_class, in that sort order."""
+        return _table(self.folder / "words.parquet")
+
+    @property
+    def documents(self) -> pd.DataFrame:
+        """id, year, decade, start and stop in the decade's array, tokens, redactions, dropped_rows, split_sentences."""
+        documents = _table(self.folder / "documents.parquet")
+        if self.shuffle:
+            seed, span = self.shuffle
+            years = documents["year"].to_numpy().copy()
+            inside = (years >= span.first) & (years <= span.last)
+            years[inside] = np.random.default_rng(seed).permutation(years[inside])
+            documents = documents.assign(year=years).sort_values("year", kind="stable")
+        return documents
+
+    def text(self, span: Slice) -> "Text":
+        documents = self.documents
+        documents = documents[documents["year"].between(span.first, span.last)]
+        decades, starts, stops = (documents[column].to_numpy() for column in ("decade", "start", "stop"))
+        arrays = {decade: np.load(self.folder / f"{decade}.npy", mmap_mode="r") for decade in np.unique(decades)}
+        # Neighbouring documents are read as one run, so a whole decade stays a memory map.
+        joins = (decades[1:] == decades[:-1]) & (starts[1:] == stops[:-1])
+        firsts, lasts = np.flatnonzero(~np.r_[False, joins]), np.flatnonzero(~np.r_[joins, False])
+        runs = [arrays[decades[i]][starts[i] : stops[j]] for i, j in zip(firsts, lasts, strict=True) if len(starts)]
+        tokens = runs[0] if len(runs) == 1 else np.concatenate([np.empty(0, np.int32), *runs])
+        return Text(self, np.asarray(tokens), documents, np.cumsum(stops - starts))
+
+
+@dataclass(frozen=True)
+class Text:
+    """The tokens of one slice. A position is an index into `tokens`."""
+
+    store: Store
+    tokens: np.ndarray
+    documents: pd.DataFrame
+    stops: np.ndarray
+
+    @property
+    def size(self) -> int:
+        """Tokens with punctuation, without sentence marks and redactions."""
+        return int(self.documents["tokens"].sum())
+
+    def document_at(self, positions: np.ndarray) -> np.ndarray:
+        """Row numbers of `documents`."""
+        return np.searchsorted(self.stops, positions, side="right")
+
+    def sentence_at(self, position: int, through_redactions: bool = False) -> tuple[int, int]:
+        classes = self.store.types["word_class"].to_numpy()
+        highest_break = WordClass.SENTENCE_END if through_redactions else WordClass.REDACTION
+        start = stop = position
+        while start and classes[self.tokens[start - 1]] > highest_break:
+            start -= 1
+        while classes[self.tokens[stop]] > highest_break:
+            stop += 1
+        return start, stop
+
+    def quote(self, position: int, length: int) -> tuple[str, str, str]:
+        """The sentence as written: before, at and after some of its tokens."""
+        start, stop = self.sentence_at(position, through_redactions=True)
+        forms = self.store.types["form"].iloc[self.tokens[start:stop]].tolist()
+        at = position - start
+        before, match, after = forms[:at] + [""], forms[at : at + length], [""] + forms[at + length :]
+        left, middle, right = (_SPACE_BEFORE.sub("", " ".join(part)) for part in (before, match, after))
+        return left, middle.replace(" - ", "-"), right
