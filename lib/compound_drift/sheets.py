@@ -37,6 +37,7 @@ class Sheet:
     header: tuple[str, ...]  # a column without a name is ""
     wanted: Collection[str]
     rows: Callable[[], Iterable[Row]]
+    bare: bool = False  # a list without a header
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -50,6 +51,11 @@ class Sheet:
             cells = [cell.strip() for cell in cells]
             if not any(cells):
                 continue
+            if self.bare and any(cells[1:]):
+                raise StudyError(
+                    f"{self.name}, line {line}: several cells, but no header names a column `{self.header[0]}`. "
+                    "Add a header or, for a plain list, give one a line."
+                )
             if len(cells) < least or any(cells[width:]):
                 advice = "Put quotes around a cell that holds the separator, and give every column a name."
                 raise StudyError(
@@ -101,7 +107,7 @@ def read_sheet(
         top, header, rows = _delimited(open_bytes, name, wanted, encoding)
     if header is None:
         if bare_column:
-            return Sheet(name, (bare_column,), wanted, rows)
+            return Sheet(name, (bare_column,), wanted, rows, bare=True)
         found = f"It starts with {top[0][1][:80]!r}" if top else "It is empty"
         raise StudyError(
             f"{name}: none of the first {HEADER_LINES} lines names a column {' or '.join(sorted(wanted))}. {found}."
