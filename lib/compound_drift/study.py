@@ -4,7 +4,16 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveInt,
+    PrivateAttr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from compound_drift.messages import StudyError
 
@@ -175,6 +184,12 @@ class Study(Table):
     selection: Selection = Selection()
     controls: Controls = Controls()
     report: Report = Report()
+    _folder: Path = PrivateAttr(default_factory=Path.cwd)
+
+    @property
+    def folder(self) -> Path:
+        """Where the study file lies."""
+        return self._folder
 
     def with_(self, table: str, **keys: Any) -> "Study":
         """The same study, with some keys of one table changed."""
@@ -220,6 +235,7 @@ def _anchored(study: Study, folder: Path) -> Study:
     def absolute(path: Path | None) -> Path | None:
         return path and (folder / path.expanduser()).resolve()
 
+    study._folder = folder
     study = study.with_("corpus", path=absolute(study.corpus.path), sources=absolute(study.corpus.sources))
     study = study.with_("targets", path=tuple(map(absolute, study.targets.path)))
     return study.model_copy(update={"stored_features": absolute(study.stored_features)})
