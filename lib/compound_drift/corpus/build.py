@@ -1,0 +1,158 @@
+"""A study's corpus to its token store: survey, read or tag the parts, merge."""
+
+import hashlib
+import importlib.metadata
+import importlib.util
+import json
+from collections.abc import Callable, Collection
+from functools import partial
+from pathlib import Path
+
+from compound_drift.cache import Cache, Piece
+from compound_drift.corpus import tagger
+from compound_drift.corpus.files import Source, checksums, corpus_files, sources_in
+from compound_drift.corpus.formats import TAGGED, Choice, choose
+from compound_drift.corpus.merge import write_store
+from compound_drift.corpus.parts import LONGEST_SENTENCE, Part
+from compound_drift.corpus.raw import tagged_part, tagging_of
+from compound_drift.corpus.store import FORMAT_VERSION, Store
+from compound_drift.corpus.survey import in_groups, survey
+from compound_drift.corpus.tagged import read_part
+from compound_drift.messages import StudyError, notice
+from compound_drift.study import Corpus, Slice
+from compound_drift.workers import Workers
+
+# Raise this when a reader changes, so that cached corpora are read again. Tags are kept.
+VERSION = 1
+
+
+def build_store(settings: Corpus, span: Slice | None, cache: Cache, workers: Workers) -> Store:
+    """The store of all the corpus's years. `span` only decides what is refused and what is reported."""
+    sums = input_checksums(settings, cache)
+    model = tagger.find_model(settings.spacy_model) if settings.spacy_model else None
+    reading = settings.model_dump(exclude={"path", "package", "sources", "spacy_model", "enriched", "note"})
+    key = (VERSION, FORMAT_VERSION, tagger.VERSION, reading, model and model.identity, sums)
+    stored = cache.piece("store", key, write_store)
+    if not stored.is_whole():
+        choice = _choice(settings, cache)
+        groups = list(in_groups(choice.texts)) or [[]]
+        surveys = [
+            cache.piece("survey", (key, number), survey, group, choice.format, settings, choice.sources_table)
+            for number, group in enumerate(groups)
+        ]
+        workers.finish(surveys)
+        found = [json.loads((piece.folder / "survey.json").read_text()) for piece in surveys]
+        _require_text({year for summary in found for year in summary["years"]}, span, settings)
+        remarks = {kind: remark for summary in reversed(found) for kind, remark in summary["remarks"].items()}
+        listings = [
+            (piece.folder / f"{number + 1}.parquet", group)
+            for piece, summary, group in zip(surveys, found, groups, strict=True)
+            for number in range(summary["parts"])
+        ]
+        pieces, parts = _parts(listings, choice.format, settings, model, cache)
+        workers.finish(pieces)
+        workers.finish([cache.piece("store", key, write_store, parts, [*choice.remarks, *remarks.values()])])
+    store = Store(stored.folder)
+    _report(store, span, settings)
+    return store
+
+
+def input_checksums(settings: Corpus, cache: Cache | None = None) -> dict[str, str]:
+    """SHA-256 by file name. With `cache`, or after `build_store`, unchanged files are not read again."""
+    if settings.path is None:
+        if settings.package is None:
+            raise StudyError("The study names no corpus. Set `path` under [corpus], or give --corpus.")
+        spec = importlib.util.find_spec(settings.package)
+        if spec is None or spec.origin is None:
+            raise StudyError(f"The corpus is the Python package {settings.package}, which is not installed.")
+        data = Path(spec.origin).parent / "data"
+        listing = "".join(f"{sum_}  {name}\n" for name, sum_ in checksums(corpus_files(data), data, cache).items())
+        name = f"{settings.package} {importlib.metadata.version(settings.package)}"
+        return {name: hashlib.sha256(listing.encode()).hexdigest()}
+    files = corpus_files(settings.path, cache)
+    if settings.sources:
+        if not settings.sources.is_file():
+            raise StudyError(f"{settings.sources}: no such file (`sources` under [corpus]).")
+        files[f"sources: {settings.sources.name}"] = settings.sources
+    return checksums(files, settings.path, cache)
+
+
+def _choice(settings: Corpus, cache: Cache) -> Choice:
+    if settings.path is None:
+        return Choice("sotu", [], None, [])
+    try:
+        ascii_alike = "\t\n".encode(settings.encoding or "utf-8").endswith(b"\t\n")
+    except LookupError as error:
+        raise StudyError(f"`encoding` under [corpus]: there is no encoding called {settings.encoding!r}.") from error
+    choice = choose(list(sources_in(corpus_files(settings.path, cache))), settings, settings.path)
+    if choice.format in TAGGED and not ascii_alike:
+        raise StudyError(f"{settings.path}: tagged files cannot be read as {settings.encoding}. Save them as UTF-8.")
+    if table := settings.sources:
+        choice = choice._replace(sources_table=next(sources_in({table.name: table}), None))
+    if choice.format in TAGGED:
+        unused = ["text_column", "spacy_model"] + ["sources"] * (choice.format != "coha")
+        unused += ["date_column", "id_column"] * (choice.format == "coha")
+    else:
+        unused = ["columns", "tagset", "sources"] + ["text_column", "date_column", "id_column"] * (
+            choice.format == "txt"
+        )
+    remarks = [f"`{key}` under [corpus] has no effect on {choice.format}." for key in unused if getattr(settings, key)]
+    table_source = choice.sources_table if choice.format == "coha" else None
+    return choice._replace(sources_table=table_source, remarks=choice.remarks + remarks)
+
+
+def _parts(
+    listings: list[tuple[Path, list[Source]]], kind: str, settings: Corpus, model: tagger.Model | None, cache: Cache
+) -> tuple[list[Piece], list[Callable[[], Part]]]:
+    """The piece that makes each part, and the call that loads it."""
+    if kind in TAGGED:
+        pieces = [
+            cache.piece("reading", (listing.parent.name, listing.name), read_part, listing, group, kind, settings)
+            for listing, group in listings
+        ]
+        return pieces, [partial(Part.load, piece.folder) for piece in pieces]
+    if model:
+        tagger.load_tagger(model)
+    pieces = [tagging_of(listing, model, cache) for listing, _ in listings]
+    return pieces, [
+        partial(tagged_part, piece.folder, listing, None if model else "hanta")
+        for piece, (listing, _) in zip(pieces, listings, strict=True)
+    ]
+
+
+def _require_text(years: Collection[int], span: Slice | None, settings: Corpus) -> None:
+    name = settings.path or settings.package
+    if not years:
+        raise StudyError(f"{name}: the corpus holds no text.")
+    if span and not any(span.first <= year <= span.last for year in years):
+        raise StudyError(
+            f"{name}: no text lies in the study's years, {span.first} to {span.last}. The corpus runs from "
+            f"{min(years)} to {max(years)}: set `start` and `end` under [slices]."
+        )
+
+
+def _report(store: Store, span: Slice | None, settings: Corpus) -> None:
+    documents, summary = store.documents, store.summary
+    _require_text(documents["year"].unique().tolist(), span, settings)
+    for remark in summary["remarks"]:
+        notice(remark)
+    name = settings.path or settings.package
+    if span and len(outside := documents[~documents["year"].between(span.first, span.last)]):
+        tokens = outside["tokens"].sum()
+        notice(
+            f"{name}: outside the study's years, {span.first} to {span.last}, and so not used: "
+            f"{_counted(len(outside), 'text')} with {_counted(tokens, 'token')}, "
+            f"{tokens / max(documents['tokens'].sum(), 1):.1%} of the corpus."
+        )
+    if rows := summary["dropped_rows"]:
+        notice(f"{name}: left out {_counted(rows, 'row')} with no word (NUL, padding or too few columns).")
+    if empty := summary["empty_documents"]:
+        notice(f"{name}: left out {_counted(empty, 'empty text')}.")
+    if split := documents["split_sentences"].sum():
+        notice(f"{name}: split {_counted(split, 'sentence')} of over {LONGEST_SENTENCE:,} tokens.")
+    if not summary["has_nouns"]:
+        notice(f"{name}: no word is tagged as a noun. Check `columns` and `tagset` under [corpus].")
+
+
+def _counted(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'s' * (int(number) != 1)}"

@@ -1,0 +1,179 @@
+"""Where each text of a tagged file starts and stops, and its year."""
+
+import html
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow.compute as pc
+
+from compound_drift.corpus.dates import COHA_NAME, Dating
+from compound_drift.corpus.files import Source, readable
+from compound_drift.corpus.layouts import Layout, layout_of
+from compound_drift.corpus.lines import BOM, Lines, blocks, place
+from compound_drift.messages import StudyError
+from compound_drift.sheets import column_name, read_sheet
+from compound_drift.study import Corpus
+
+_ATTRIBUTE = re.compile(r"""([\w:.-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""")
+_HAS_TOKEN = {
+    "coha": re.compile(rb"^(?!@@)[^\t\n]+\t", re.MULTILINE),
+    "vrt": re.compile(rb"^[^\t\n]+\t", re.MULTILINE),
+    "conllu": re.compile(rb"^[ \t]*[^#\s]", re.MULTILINE),
+}
+
+
+class Extent(NamedTuple):
+    id: str
+    year: int
+    start: int
+    stop: int  # -1 is the file's end
+
+
+class Opening(NamedTuple):
+    """The place where a text starts, and what the file says about it."""
+
+    start: int
+    id: str | None
+    fields: dict[str, str]
+
+
+def extents(source: Source, kind: str, settings: Corpus, dating: Dating, table: Source | None) -> Iterator[Extent]:
+    stem = source.stem_and_suffix[0]
+    if kind == "coha" and (named := COHA_NAME.fullmatch(stem)):
+        yield Extent(stem, int(named[1]), 0, -1)
+        return
+    dates = [column_name(settings.date_column)] if settings.date_column else ["year", "date", "meta::datecreated"]
+    openings = _openings(source, kind, settings, dates)
+    opening = next(openings)
+    for following in chain(openings, [Opening(-1, None, {})]):
+        stop = following.start
+        # What stands before the first text is a text only if it has tokens.
+        if opening.id is not None or _has_token(source, kind, stop):
+            year = _year(opening, source, kind, dates, dating, table, bool(settings.date_column))
+            yield Extent(
+                opening.id or (f"{stem}@{opening.start}" if opening.start else stem), year, opening.start, stop
+            )
+        opening = following
+
+
+def _year(
+    opening: Opening, source: Source, kind: str, dates: list[str], dating: Dating, table: Source | None, strict: bool
+) -> int:
+    date = next((opening.fields[name] for name in dates if opening.fields.get(name)), None)
+    if date is not None:
+        try:
+            return dating.of_value(date, f"a text of {source}")
+        except StudyError:
+            return dating.of_value(date, place(source, opening.start))
+    if table and opening.id:
+        if (listed := _listed_years(table).get(opening.id)) is None:
+            raise StudyError(f"{place(source, opening.start)}: text {opening.id} has no date: it is not in {table}.")
+        return dating.of_value(listed[1], f"{table}, line {listed[0]}")
+    if not strict and (year := dating.of_name(source)):
+        if opening.id is not None:
+            dating.remarks.setdefault("by name", f"Texts with no date take their file's, as in {source}: {year}.")
+        return year
+    advice = {
+        "coha": "Set `sources` under [corpus] to the table of texts, or name the file genre_year_id.txt",
+        "vrt": f"Give its <text> the attribute {dates[0]}, or set `date_column` under [corpus]",
+        "conllu": f"Add a comment such as `# {dates[0]} = 1854`, or set `date_column` under [corpus]",
+    }
+    raise StudyError(f"{place(source, opening.start)}: the text has no date. {advice[kind]}.")
+
+
+def _has_token(source: Source, kind: str, stop: int) -> bool:
+    with source.reading() as file:
+        return any(_HAS_TOKEN[kind].search(block.removeprefix(BOM)) for block in blocks(file, source, 0, stop))
+
+
+def _openings(source: Source, kind: str, settings: Corpus, dates: list[str]) -> Iterator[Opening]:
+    """The first is the file's start, with no id."""
+    encoding = settings.encoding or "utf-8"
+    with source.reading() as file:
+        data = blocks(file, source)
+        head = next(data, b"")
+        layout = layout_of(head, source, kind, settings)
+        placed = _placed(chain([head], data))
+        if kind == "conllu":
+            yield from _comments(placed, encoding, dates)
+            return
+        yield Opening(0, None, {})
+        if layout.text is not None:
+            yield from _changes_of_id(placed, layout)
+        elif kind == "coha":
+            for start, line in _lines_like(rb"@@\d+\b", placed, encoding):
+                yield Opening(start, line.split()[0][2:], {})
+        else:
+            for start, line in _lines_like(rb"[ \t]*<(?i:text|doc)[\s>]", placed, encoding):
+                fields = {column_name(name): html.unescape("".join(v)) for name, *v in _ATTRIBUTE.findall(line)}
+                yield Opening(start, fields.get(column_name(settings.id_column or "id"), ""), fields)
+
+
+def _placed(data: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
+    offset = 0
+    for block in data:
+        skipped = len(BOM) if not offset and block.startswith(BOM) else 0
+        if block[skipped:]:
+            yield offset + skipped, block[skipped:]
+        offset += len(block)
+
+
+def _lines_like(start: bytes, placed: Iterable[tuple[int, bytes]], encoding: str) -> Iterator[tuple[int, str]]:
+    # A search for a pattern that starts with a fixed byte is many times faster than one for "^".
+    pattern = re.compile(rb"\n(?=" + start + rb")([^\n]*)")
+    for offset, block in placed:
+        for match in pattern.finditer(b"\n" + block):
+            yield offset + match.start(), match[1].decode(encoding, "replace").strip()
+
+
+def _comments(placed: Iterable[tuple[int, bytes]], encoding: str, dates: list[str]) -> Iterator[Opening]:
+    """A date holds until the next `# newdoc`, or until the same comment gives another, as when sentences are dated."""
+    opening = Opening(0, None, {})
+    comments_end = 0
+    for start, line in _lines_like(rb"#(?! (?:text|sent_id) )", placed, encoding):
+        name, value = re.fullmatch(r"#\s*(.*?)\s*(?:(?:=|(?<!:):\s)\s*(.*))?", line, re.DOTALL).groups("")  # type: ignore
+        name = column_name(name)
+        if name in ("newdoc", "newdoc_id"):
+            # A date just above `# newdoc` is among the comments of the new text's first sentence.
+            above = opening.fields if start <= comments_end + 1 and start - opening.start < 200 else {}
+            yield opening
+            opening = Opening(start, value, dict(above))
+        elif name in dates:
+            if opening.fields.setdefault(name, value) != value:
+                yield opening
+                opening = Opening(start, opening.id or "", {name: value})
+            comments_end = start + len(line) + 1
+    yield opening
+
+
+def _changes_of_id(placed: Iterable[tuple[int, bytes]], layout: Layout) -> Iterator[Opening]:
+    assert layout.text is not None
+    current = None
+    for offset, block in placed:
+        lines = Lines(block)
+        rows = np.flatnonzero(lines.widths > layout.form)
+        ids = lines.columns(layout.text, layout.text).take(rows)
+        for row in np.flatnonzero(np.r_[len(rows) > 0, np.asarray(pc.not_equal(ids[1:], ids[:-1]), bool)]):
+            name = ids[row].as_py().decode("latin-1").strip().lstrip("@#")
+            if name != current and name.lower() not in ("", "<eos>", "textid", "text_id"):
+                current = name
+                yield Opening(offset + int(lines.bounds[rows[row]]), name, {})
+
+
+def _listed_years(table: Source) -> dict[str, tuple[int, str]]:
+    return _read_listed_years(table, table.path.stat().st_ctime_ns)
+
+
+@lru_cache(1)
+def _read_listed_years(table: Source, changed: int) -> dict[str, tuple[int, str]]:
+    """By text id: the line of the sources table, and its year."""
+    with readable(table):
+        sheet = read_sheet(table.open, str(table), ["textid", "text_id", "year"])
+        name = next((column for column in ("textid", "text_id", "id") if column in sheet.columns), None)
+        if name is None or "year" not in sheet.columns:
+            raise StudyError(f"{table}: a sources table needs the columns textID and year.")
+        return {row[name]: (line, row["year"]) for line, row in sheet}

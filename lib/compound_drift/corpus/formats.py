@@ -1,0 +1,157 @@
+"""Which of a corpus's files hold its text, and in what format."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from compound_drift.corpus.files import Source, is_clutter
+from compound_drift.messages import StudyError
+from compound_drift.study import Corpus
+
+TAGGED = ("coha", "vrt", "conllu")
+SUFFIXES = {
+    ".wlp": "coha",
+    ".vrt": "vrt",
+    ".vert": "vrt",
+    ".conllu": "conllu",
+    ".conll": "conllu",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".json": "jsonl",
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".tab": "tsv",
+    ".parquet": "parquet",
+    ".pq": "parquet",
+}
+TEXT_SUFFIXES = (".txt", ".text")
+HEAD_BYTES = 1 << 13
+# A folder of .txt files is judged by this many of them.
+LOOKS = 5
+_COMPANION = re.compile(
+    r"(read[ _-]?me|licen[cs]e|copying|citation|changelog|changes|manifest|metadata|notes|stats|lexicon)"
+    r"([ ._-]\D*)?|.*(md5|sha\d+)sums?",
+    re.IGNORECASE,
+)
+_SOURCES = re.compile(r"(co[ch]+a[ _-])?sources([ _-]co[ch]+a.*)?", re.IGNORECASE)
+_TABLE_SUFFIXES = (".txt", ".tsv", ".csv", ".xlsx")
+
+
+class Choice(NamedTuple):
+    format: str
+    texts: list[Source]
+    sources_table: Source | None
+    remarks: list[str]
+
+
+def choose(sources: list[Source], settings: Corpus, root: Path) -> Choice:
+    """A file that the study names is always taken. In a folder or zip, every file left out is reported."""
+    named = len(sources) == 1 and sources[0].member is None and sources[0].path == root
+    visible = sources if named else [source for source in sources if not is_clutter(source.name)]
+    tables = [source for source in visible if not named and _is_sources_table(source, settings)]
+    candidates = [s for s in visible if named or not (s in tables or _COMPANION.fullmatch(s.stem_and_suffix[0]))]
+    found = _by_format(candidates, named)
+    if settings.format:
+        # Files that look like the format come first, then those with no clear format, then any.
+        chosen = settings.format
+        texts = found.get(chosen) or found.get("txt") or found.get("") or candidates
+    else:
+        found.pop("", None)
+        if len(found) > 1:
+            kinds = " and ".join(f"{kind} ({files[0].name})" for kind, files in found.items())
+            raise StudyError(
+                f"{root} holds several formats: {kinds}. Give the path of one, or set `format` under [corpus]."
+            )
+        chosen, texts = found.popitem() if found else ("", [])
+    if not texts:
+        what = f"the format of {_some(visible)} is unknown" if visible else "it holds no file"
+        raise StudyError(
+            f"{root}: {what}. A corpus is COHA or CCOHA files, .vrt, .conllu, .jsonl, .csv, .tsv, .parquet or dated "
+            ".txt files, loose, in a .zip or as .gz, .bz2 or .xz. For another ending, set `format` under [corpus]."
+        )
+    table = tables[0] if tables and chosen == "coha" else None
+    copies = _copies(texts)
+    taken = {*texts, table}
+    strays = [source for source in sources if source not in taken]
+    remarks = [f"{root}: left out as not {chosen} text: {_some(strays)}."] if strays else []
+    if copies:
+        remarks.append(f"{root}: left out as copies of files that are there packed or unpacked too: {_some(copies)}.")
+    return Choice(chosen, [source for source in texts if source not in copies], table, remarks)
+
+
+def _is_sources_table(source: Source, settings: Corpus) -> bool:
+    if settings.sources:
+        return source.path == settings.sources
+    stem, suffix = source.stem_and_suffix
+    return suffix in _TABLE_SUFFIXES and bool(_SOURCES.fullmatch(stem))
+
+
+def _by_format(sources: list[Source], named: bool) -> dict[str, list[Source]]:
+    """The format "" is unknown."""
+    formats = {source: SUFFIXES.get(source.stem_and_suffix[1], "") for source in sources}
+    folders = defaultdict(list)
+    for source in sources:
+        if source.stem_and_suffix[1] in TEXT_SUFFIXES:
+            folders[source.name.rpartition("/")[0]].append(source)
+        elif named and not formats[source]:
+            formats[source] = (format_of_content(source) or "").replace("txt", "")
+    votes = {
+        folder: Counter(filter(None, map(format_of_content, files[:: -(-len(files) // LOOKS)])))
+        for folder, files in folders.items()
+    }
+    overall = sum(votes.values(), Counter[str]())
+    for folder, files in folders.items():
+        formats |= dict.fromkeys(files, (votes[folder] or overall or Counter(["txt"])).most_common(1)[0][0])
+    found = defaultdict(list)
+    for source, kind in formats.items():
+        found[kind].append(source)
+    return found
+
+
+def format_of_content(source: Source) -> str | None:
+    """None for a blank file."""
+    with source.reading() as file:
+        return format_of_head(file.read(HEAD_BYTES))
+
+
+def format_of_head(head: bytes) -> str | None:
+    lines = [line for line in head[:HEAD_BYTES].removeprefix(b"\xef\xbb\xbf").splitlines()[:60] if line.strip()]
+    if not lines:
+        return None
+    if re.match(rb'\s*\{\s*"[^"]*"\s*:', lines[0]):
+        return "jsonl"
+    if any(re.match(rb"1(\t[^\t]+){9}\t*$", line) for line in lines):
+        return "conllu"
+    rows = [line.strip().split(b"\t") for line in lines if b"\t" in line or not line.startswith(b"<")]
+    if any(re.match(rb"<text\b", line) for line in lines) and 2 * sum(len(row) > 1 for row in rows) > len(rows):
+        return "vrt"
+    for kind, separator in (("tsv", b"\t"), ("csv", b"[,;]")):
+        cells = {cell.strip(b' "') for cell in re.split(separator, lines[0].lower())}
+        if b"text" in cells and cells & {b"year", b"date"}:
+            return kind
+    tokens = sum(3 <= len(row) <= 5 and row[-1].count(b" ") < 2 for row in rows)
+    return "coha" if 2 * tokens > len(rows) else "txt"
+
+
+def _copies(texts: list[Source]) -> dict[Source, None]:
+    """What is left when people unpack a corpus beside its archives."""
+    plain = {source.name for source in texts if not source.compression}
+    packed = {(source.member.rpartition("/")[2], source.size): source for source in texts if source.member}
+
+    def is_copy(source: Source) -> bool:
+        if source.compression:
+            return source.name[: -len(source.compression)] in plain
+        twin = None if source.member else packed.get((source.path.name, source.size))
+        if twin is None:
+            return False
+        with source.reading() as one, twin.reading() as other:
+            return one.read(HEAD_BYTES) == other.read(HEAD_BYTES)
+
+    return dict.fromkeys(filter(is_copy, texts))
+
+
+def _some(sources: Iterable[Source], shown: int = 5) -> str:
+    names = [source.name for source in sorted(sources, key=lambda source: is_clutter(source.name))]
+    return ", ".join(names[:shown]) + (f" and {len(names) - shown:,} more" if len(names) > shown else "")

@@ -1,0 +1,99 @@
+"""Which column of a tagged file is which, and how its bytes become text."""
+
+import codecs
+import re
+from typing import NamedTuple
+
+from compound_drift.corpus.files import Source
+from compound_drift.corpus.lines import BOM
+from compound_drift.corpus.tags import WordClass, tag_class
+from compound_drift.messages import StudyError
+from compound_drift.study import Corpus
+
+LOOKED_AT = 40  # rows
+ROLES = {
+    **dict.fromkeys(["word", "form", "token"], "form"),
+    **dict.fromkeys(["tag", "pos"], "tag"),
+    **dict.fromkeys(["text_id", "textid"], "text"),
+    "lemma": "lemma",
+}
+USUAL = {
+    "coha": {
+        3: ("word", "lemma", "tag"),
+        4: ("text_id", "word", "lemma", "tag"),
+        5: ("text_id", "", "word", "lemma", "tag"),
+    },
+    "vrt": {2: ("word", "tag"), 3: ("word", "tag", "lemma")},
+}
+_DECLARED = re.compile(rb"#vrt positional-attributes:(.*?)(-->|\n)")
+
+# CCOHA is UTF-8 and COHA is cp1252, under the same file names.
+codecs.register_error(
+    "coha",
+    lambda error: (error.object[error.start : error.end].decode("cp1252", "replace"), error.end),  # type: ignore
+)
+
+
+class Layout(NamedTuple):
+    """Column numbers, from 0."""
+
+    width: int
+    form: int
+    tag: int
+    lemma: int | None = None
+    text: int | None = None
+    # CoNLL-U's other column of tags, for rows whose first is "_".
+    second_tag: int | None = None
+
+
+def encoding_of(kind: str, settings: Corpus) -> tuple[str, str]:
+    """The arguments of `bytes.decode`."""
+    if settings.encoding:
+        return settings.encoding, "replace"
+    return "utf-8", "coha" if kind == "coha" else "strict"
+
+
+def layout_of(head: bytes, source: Source, kind: str, settings: Corpus) -> Layout:
+    """Decided once a file, from its first rows."""
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise StudyError(f"{source}: a tagged file cannot be read as UTF-16. Save it as UTF-8.")
+    if b"\r" in head[:1000] and head.count(b"\r", 0, 1 << 16) > 2 * head.count(b"\n", 0, 1 << 16):
+        raise StudyError(f"{source}: its lines end in CR alone. Save it with LF or CRLF line endings.")
+    if settings.columns:
+        return _named(settings.columns, "`columns` under [corpus]")
+    if kind == "conllu":
+        tag, second_tag = (3, 4) if settings.tagset in (None, "universal") else (4, 3)
+        return Layout(10, form=1, lemma=2, tag=tag, second_tag=second_tag)
+    if kind == "vrt" and (declared := _DECLARED.search(head, 0, 1 << 13)):
+        return _named(tuple(declared[1].decode("latin-1").split()), f"{source}: positional-attributes")
+    markup = (b"<", b"@@", b"##")
+    lines = head[: 1 << 13].removeprefix(BOM).split(b"\n", LOOKED_AT)[:-1]
+    rows = [line.rstrip().split(b"\t") for line in lines if line.strip() and not line.lstrip().startswith(markup)]
+    rows = [row for row in rows if row != [b"txt"]]
+    # A blank tag shortens a row, so a tie goes to the wider.
+    widths = sorted(map(len, rows), reverse=True)
+    width = max(dict.fromkeys(widths), key=widths.count, default=3)
+    if kind == "coha" and width == 2 and any(line.count(b"\t") > 1 for line in lines):
+        width = 3
+    names = USUAL[kind].get(width if kind == "coha" else min(width, 3))
+    if names is None:
+        raise StudyError(
+            f"{source}: its rows have {width} column{'s' * (width > 1)}, which does not fit the format {kind}. "
+            "Move the file, or set `format` or `columns` under [corpus]."
+        )
+    layout = _named(names, "")._replace(width=width)
+    if layout.lemma is not None and _tags_in(rows, layout.lemma) > _tags_in(rows, layout.tag):
+        return layout._replace(lemma=layout.tag, tag=layout.lemma)
+    return layout
+
+
+def _tags_in(rows: list[list[bytes]], column: int) -> int:
+    cells = (row[column].decode("latin-1") for row in rows if len(row) > column)
+    return sum(len(cell) < 20 and tag_class(cell) != WordClass.OTHER for cell in cells)
+
+
+def _named(names: tuple[str, ...], where: str) -> Layout:
+    columns = {ROLES[name]: i for i, name in reversed(list(enumerate(map(str.lower, names)))) if name in ROLES}
+    if not {"form", "tag"} <= columns.keys():
+        raise StudyError(f'{where} must name a "word" and a "tag" column, as in ["word", "tag", "lemma"].')
+    return Layout(len(names), **columns)

@@ -1,0 +1,91 @@
+"""A quick first pass over a corpus, which dates every text and cuts the corpus into parts of like size."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from compound_drift.corpus.dates import Dating
+from compound_drift.corpus.extents import extents
+from compound_drift.corpus.files import Source
+from compound_drift.corpus.formats import TAGGED
+from compound_drift.corpus.raw import Document, in_parts
+from compound_drift.corpus.texts import read_documents, state_of_the_union
+from compound_drift.study import Corpus
+
+# About four million tokens of COHA.
+PART_BYTES = 64 << 20
+# A part of a compressed file is reached by unpacking all that lies before it, so such a file has few.
+PARTS_OF_COMPRESSED = 8
+
+
+def in_groups(sources: Iterable[Source]) -> Iterator[list[Source]]:
+    """Small files are surveyed together."""
+    group: list[Source] = []
+    size = 0
+    for source in sources:
+        group.append(source)
+        size += source.size * (5 if source.compression else 1)
+        if size >= PART_BYTES:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
+
+
+def survey(folder: Path, sources: Sequence[Source], kind: str, settings: Corpus, table: Source | None) -> None:
+    """List each part's documents in N.parquet: raw text itself, or the places of tagged text."""
+    dating = Dating()
+    if kind in TAGGED:
+        listings = _tagged_listings(sources, kind, settings, dating, table)
+    else:
+        listings = _raw_listings(sources, kind, settings, dating)
+    years: Counter[int] = Counter()
+    parts = 0
+    for parts, listing in enumerate(listings, 1):
+        pq.write_table(listing, folder / f"{parts}.parquet", compression="zstd", write_statistics=False)
+        years.update(listing["year"].to_pylist())
+    (folder / "survey.json").write_text(json.dumps({"parts": parts, "years": list(years), "remarks": dating.remarks}))
+
+
+def _raw_listings(sources: Sequence[Source], kind: str, settings: Corpus, dating: Dating) -> Iterator[pa.Table]:
+    # A part never spans two tables, or two years of .txt files, so that a change to one leaves the others' tags good.
+    runs: Iterable[Iterable[Document]]
+    if kind == "sotu":
+        runs = [state_of_the_union()]
+    elif kind == "txt":
+        by_year = groupby(sorted(sources, key=lambda source: dating.of_name(source) or 0), key=dating.of_name)
+        runs = ((text for s in files for text in read_documents(s, kind, settings, dating)) for _, files in by_year)
+    else:
+        runs = (read_documents(source, kind, settings, dating) for source in sources)
+    for run in runs:
+        for part in in_parts(run):
+            yield _table(part, Document._fields)
+
+
+def _tagged_listings(
+    sources: Sequence[Source], kind: str, settings: Corpus, dating: Dating, table: Source | None
+) -> Iterator[pa.Table]:
+    columns = ("file", "id", "year", "start", "stop")
+    rows: list[tuple] = []
+    size = 0
+    for number, source in enumerate(sources):
+        found = list(extents(source, kind, settings, dating, table))
+        packed = source.member or source.compression
+        limit = max(PART_BYTES, found[-1].start // PARTS_OF_COMPRESSED if packed and found else 0)
+        for extent in found:
+            rows.append((number, *extent))
+            size += max(extent.stop if extent.stop >= 0 else source.size, extent.start) - extent.start
+            if size >= limit:
+                yield _table(rows, columns)
+                rows, size = [], 0
+    if rows:
+        yield _table(rows, columns)
+
+
+def _table(rows: Sequence[tuple], columns: Sequence[str]) -> pa.Table:
+    return pa.table(dict(zip(columns, map(list, zip(*rows, strict=True)), strict=True)))
