@@ -49,14 +49,16 @@ class Sheet:
         least = max((i + 1 for i, column in enumerate(self.header) if column in self.wanted), default=1)
         for line, cells in self.rows():
             cells = [cell.strip() for cell in cells]
-            if not any(cells):
+            if self.bare:
+                cells = [cell for cell in cells if cell]
+            if not any(cells) or (len(cells) == 1 and re.fullmatch(r"```\w*", cells[0])):  # pasted with its code fence
                 continue
-            if self.bare and any(cells[1:]):
+            if self.bare and len(cells) > 1 and not cells[0].startswith("#"):
                 raise StudyError(
                     f"{self.name}, line {line}: several cells, but no header names a column `{self.header[0]}`. "
                     "Add a header or, for a plain list, give one a line."
                 )
-            if len(cells) < least or any(cells[width:]):
+            if not self.bare and (len(cells) < least or any(cells[width:])):
                 advice = "Put quotes around a cell that holds the separator, and give every column a name."
                 raise StudyError(
                     f"{self.name}, line {line}: {len(cells)} cell{'s' * (len(cells) != 1)} for the columns "
@@ -171,7 +173,7 @@ def _delimited(open_bytes: Opener, name: str, wanted: Collection[str], encoding:
         sample = sample[: next((end for end in range(SAMPLE_BYTES, 0, -2) if sample[end - 2 : end].isascii()), 0)]
     encoding = encoding or _encoding(sample)
     lines = list(islice(io.StringIO(decode(sample, encoding, name), newline=None), HEADER_LINES))
-    declared = re.fullmatch(r'"?sep=(.)"?[\t;,| ]*\n?', lines[0], re.IGNORECASE) if lines else None
+    declared = re.fullmatch(r'"?sep=([^"\n ])"?[\t;,| ]*\n?', lines[0], re.IGNORECASE) if lines else None
     separators, start = (declared[1], 1) if declared else (SEPARATORS, 0)
     csv.field_size_limit(max(MAX_ROW, csv.field_size_limit()))
 

@@ -46,6 +46,6 @@ def downloaded_files(cache_root: Path, download: bool) -> list[Path]:
 def _unavailable(cache_root: Path, cause: str) -> RatingsUnavailable:
     return RatingsUnavailable(
         f"The human ratings are not on this machine{cause}. Get {', '.join(SHA256)} from {BASE_URL} and put them in "
-        f"{cache_root / 'ratings'}, or name them with --ratings. For the 2025 paper's filtered values, add "
+        f"{cache_root / 'ratings'}, or name them with --ratings. For values without outlying raters, add "
         "en.filtered.csv and en-extra.filtered.csv from release 2 at pageperso.lis-lab.fr/carlos.ramisch."
     )

@@ -9,6 +9,7 @@ from compound_drift.targets.entries import COLUMNS, NOT_GIVEN, NUMBER, Entry, na
 
 NAMES = ("compound", "compounds", "noun_compound", "noun_compounds", "target", "targets")
 WANTED = {*NAMES, *COLUMNS, "noun_noun"}
+SUMMARIES = {"total", "grand_total", "sum", "average", "mean"}
 YES = {"1", "1.0", "1,0", "true", "yes", "y"}
 NO = {"0", "0.0", "0,0", "false", "no", "n", ""}
 # The words from which people make up the name of a rating column.
@@ -22,7 +23,12 @@ def plain_entries(sheet: Sheet) -> list[Entry]:
     key = next((name for name in NAMES if name in sheet.columns), None)
     if key is None:
         raise StudyError(f"{sheet.name}: no column is called `compound`. It has {', '.join(sheet.columns)}.")
-    rows = [(line, row) for line, row in sheet if column_name(row[key]) != key and not _is_comment(row[key])]
+    rows = []
+    for line, row in sheet:
+        if column_name(row[key]).rstrip(":") in SUMMARIES:
+            notice(f"{sheet.name}, line {line}: {row[key]!r} is taken as a summary of the table and left out.")
+        elif column_name(row[key]) != key and not _is_comment(row[key]):  # joined files repeat their header
+            rows.append((line, row))
     _check_unknown_columns(sheet, rows, key)
     _check_decimal_marks(sheet, rows)
     entries = []
@@ -50,6 +56,7 @@ def _is_comment(cell: str) -> bool:
 
 def _meant(column: str) -> str | None:
     """The column that this name is probably a slip for."""
+    column = re.sub(r"_?[(\[].*", "", column)  # "head mean (0-5)"
     letters = column.replace("_", "")
     for rating, part in PARTS.items():
         if re.fullmatch(f"({MEAN})*({part})({MEAN})*", letters):
@@ -58,8 +65,10 @@ def _meant(column: str) -> str | None:
             return f"{rating}_sd"
     if re.fullmatch(f"({MEAN})+", letters):
         return "compound_mean"
-    close = get_close_matches(column, [*COLUMNS, "noun_noun"], n=1, cutoff=0.85)
-    return close[0] if close and not column.endswith(("_id", "_len")) else None
+    # compound_id and compound_se are close to compound_sd, but no slips.
+    names = COLUMNS[1::2] if column.endswith("_sd") else (*COLUMNS[::2], "noun_noun")
+    close = [name for name in names if name in column] + get_close_matches(column, names, cutoff=0.85)
+    return close[0] if close else None
 
 
 def _check_unknown_columns(sheet: Sheet, rows: Rows, key: str) -> None:
@@ -69,7 +78,7 @@ def _check_unknown_columns(sheet: Sheet, rows: Rows, key: str) -> None:
         if column in (key, *COLUMNS, "noun_noun", "spellings"):
             continue
         cells = [row[column][:100] for _, row in rows if row[column].lower() not in NOT_GIVEN]
-        if any(NUMBER.fullmatch(cell) for cell in cells):
+        if cells and 2 * sum(bool(NUMBER.fullmatch(cell)) for cell in cells) >= len(cells):
             unused.append(column)
             if (meant := _meant(column)) and meant not in sheet.columns:
                 raise StudyError(

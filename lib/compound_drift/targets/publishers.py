@@ -29,13 +29,14 @@ WANTED = {REDDY_NUMBERS, "cpd_mean", "compound_lemma"}
 
 
 def reddy_entries(sheet: Sheet) -> list[Entry]:
-    if sheet.columns not in (("word", REDDY_NUMBERS), ("word", *REDDY, "mean1*mean2")):
+    columns = [REDDY_NUMBERS] if REDDY_NUMBERS in sheet.columns else [*REDDY, "mean1*mean2"]
+    if not {"word", *columns} <= set(sheet.columns):
         raise StudyError(f"{sheet.name}: the columns are not those that Reddy et al. published. Use their file as is.")
     entries = []
     for line, row in sheet:
         place = f"{sheet.name}, line {line}"
-        name = name_in(re.sub(r"-[nj]\b", "", row.pop("word")), place)  # "gold-n mine-n"
-        numbers = " ".join(row.values()).split()
+        name = name_in(re.sub(r"-[nj]\b", "", row["word"]), place)  # "gold-n mine-n"
+        numbers = " ".join(row[column] for column in columns).split()
         if len(numbers) != len(REDDY) + 1:
             raise StudyError(f"{place}: {len(numbers)} numbers, where the header names {len(REDDY) + 1}.")
         values = values_in(dict(zip(REDDY.values(), numbers, strict=False)), place)

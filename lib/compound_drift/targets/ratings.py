@@ -4,7 +4,6 @@ import math
 import re
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -36,7 +35,7 @@ class Ratings:
 def read_targets(settings: study.Targets, cache_root: Path, *, download: bool = True) -> Ratings:
     """The study's own files or else the published ratings. `settings.exclude` is for retention, and not applied."""
     if settings.path:
-        paths = list(dict.fromkeys(file.resolve() for path in settings.path for file in _files(path)))
+        paths = list(dict.fromkeys(file for path in settings.path for file in _files(path)))
     elif settings.published_ratings:
         paths = _local_copy(cache_root) or downloaded_files(cache_root, download)
     else:
@@ -94,9 +93,7 @@ def _entries(path: Path) -> list[Entry]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise StudyError(f"{path}: larger than the limit of {MAX_BYTES >> 20} MiB for a table of compounds.")
-        sheet = read_sheet(
-            partial(path.open, "rb"), str(path), plain.WANTED | publishers.WANTED, bare_column="compound"
-        )
+        sheet = read_sheet(lambda: path.open("rb"), str(path), plain.WANTED | publishers.WANTED, bare_column="compound")
         if "compound" in sheet.columns or publishers.WANTED.isdisjoint(sheet.columns):
             entries = plain.plain_entries(sheet)
         elif "compound_lemma" in sheet.columns:
@@ -174,9 +171,8 @@ def _version(used: list[Entry], checksums: dict[str, str]) -> str:
     if any(entry.values and not entry.published for entry in used):
         return f"The ratings in {files}."
     unfiltered = {entry.name for entry in used if entry.filtered is False}
-    if unfiltered:
-        return (
-            f"The published human ratings in {files}; those of {len(unfiltered)} compounds are unfiltered, "
-            "whereas the 2025 paper filters out outlying raters, so the classes can differ from the paper's."
-        )
-    return f"The published human ratings in {files}."
+    # Even a filtered file need not be the paper's: the publishers have filtered their raters in more than one way.
+    return (
+        f"The published human ratings in {files}{f' (unfiltered for {len(unfiltered)} compounds)' * bool(unfiltered)}, "
+        "not the 2025 paper's own filtered table, so the classes can differ from the paper's."
+    )
