@@ -1,7 +1,7 @@
 """Cross-validated accuracy of every setting of a feature table, with each compound's held-out predictions."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -29,13 +29,15 @@ class Scores:
     """Accuracies, and the held-out predictions behind them.
 
     `table` has the columns of scores.parquet. `predictions` is rows x repeats x `compounds`, and holds LOW, HIGH,
-    NO_PREDICTION or NOT_IN_A_CLASS. `labels` has, for each rating, the true class of each of the `compounds`.
+    NO_PREDICTION or NOT_IN_A_CLASS. For each rating, `labels` has the true class of each of the `compounds`, and
+    `folds` (repeats x compounds) the fold in which it was held out.
     """
 
     table: pd.DataFrame
     compounds: tuple[str, ...]
     predictions: np.ndarray
     labels: Mapping[str, np.ndarray]
+    folds: Mapping[str, np.ndarray]
 
     def __len__(self) -> int:
         return len(self.table)
@@ -46,29 +48,34 @@ class Scores:
         hits = np.full((len(self), len(self.compounds)), np.nan)
         for rating, labels in self.labels.items():
             if (rows := (self.table["rating"] == rating).to_numpy()).any():
-                credit = _halves(self.predictions[rows], labels).mean(1) / 2
+                credit = half_credits(self.predictions[rows], labels).mean(1) / 2
                 hits[rows] = np.where(labels == NOT_IN_A_CLASS, np.nan, credit)
         return hits
 
     def select(self, mask: pd.Series | np.ndarray | Sequence[int]) -> "Scores":
         """Some rows, by a boolean mask or by their positions."""
         rows = np.arange(len(self))[np.asarray(mask) if len(mask) else slice(0)]
-        return Scores(self.table.iloc[rows].reset_index(drop=True), self.compounds, self.predictions[rows], self.labels)
+        return replace(self, table=self.table.iloc[rows].reset_index(drop=True), predictions=self.predictions[rows])
 
     @classmethod
     def concat(cls, parts: Iterable["Scores"]) -> "Scores":
-        """The rows of all parts, which must share their compounds, their classes and their number of repeats."""
+        """The rows of all parts, which must share their compounds, their classes and their folds."""
         parts = [part for part in parts if len(part)]
         if not parts:
             table = pd.DataFrame(columns=[*SETTING, "rating", "span"], dtype=str).assign(accuracy=np.empty(0))
-            return cls(table, (), np.empty((0, 0, 0), np.int8), {})
+            return cls(table, (), np.empty((0, 0, 0), np.int8), {}, {})
         labels = {rating: own for part in parts for rating, own in part.labels.items()}
-        for part in parts:
-            same_classes = all(np.array_equal(own, labels[rating]) for rating, own in part.labels.items())
-            if part.compounds != parts[0].compounds or not same_classes:
-                raise ValueError("scores of different compounds or classes cannot be joined")
+        folds = {rating: own for part in parts for rating, own in part.folds.items()}
+        if not all(
+            part.compounds == parts[0].compounds
+            and np.array_equal(part.labels[rating], labels[rating])
+            and np.array_equal(part.folds[rating], folds[rating])
+            for part in parts
+            for rating in part.labels
+        ):
+            raise ValueError("scores of different compounds, classes or folds cannot be joined; join their tables")
         table = pd.concat([part.table for part in parts], ignore_index=True)
-        return cls(table, parts[0].compounds, np.concatenate([part.predictions for part in parts]), labels)
+        return cls(table, parts[0].compounds, np.concatenate([part.predictions for part in parts]), labels, folds)
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
@@ -79,14 +86,16 @@ class Scores:
             predictions=self.predictions,
             ratings=np.array(list(self.labels), str),
             labels=np.array(list(self.labels.values()), np.int8),
+            folds=np.array([self.folds[rating] for rating in self.labels], np.int32),
         )
 
     @classmethod
     def load(cls, folder: Path) -> "Scores":
         with np.load(folder / "predictions.npz") as saved:
-            labels = dict(zip(saved["ratings"].tolist(), saved["labels"], strict=True))
+            ratings = saved["ratings"].tolist()
+            labels, folds = (dict(zip(ratings, saved[name], strict=True)) for name in ("labels", "folds"))
             table = pd.read_parquet(folder / "scores.parquet")
-            return cls(table, tuple(saved["compounds"].tolist()), saved["predictions"], labels)
+            return cls(table, tuple(saved["compounds"].tolist()), saved["predictions"], labels, folds)
 
 
 def classify(
@@ -115,13 +124,15 @@ def classify(
     if not len(members) or features.empty:
         return Scores.concat([])
     labels, names = all_labels[members], [compounds[member] for member in members]
-    check_class_sizes(labels, rating, protocol)
+    _check_class_sizes(labels, rating, protocol)
     if grouped:
         folds = grouped_folds(labels, families(names), protocol.folds, protocol.repeats, protocol.seed)
         trainable = _check_grouped(labels, folds, rating, protocol)
     else:
         folds, trainable = stratified_folds(labels, protocol.folds, protocol.repeats, protocol.seed), True
 
+    all_folds = np.full((protocol.repeats, len(compounds)), NOT_IN_A_CLASS, np.int32)
+    all_folds[:, members] = folds
     trajectories = Trajectories.of(features, names)
     parts = []
     for span in spans:
@@ -133,13 +144,13 @@ def classify(
         table = trajectories.settings.assign(rating=rating, span=span, accuracy=accuracy if trainable else np.nan)
         predictions = np.full((len(table), protocol.repeats, len(compounds)), NOT_IN_A_CLASS, np.int8)
         predictions[:, :, members] = predicted
-        parts.append(Scores(table, compounds, predictions, {rating: all_labels}))
+        parts.append(Scores(table, compounds, predictions, {rating: all_labels}, {rating: all_folds}))
     return Scores.concat(parts)
 
 
 def mean_accuracy(predictions: np.ndarray, labels: np.ndarray, folds: np.ndarray) -> np.ndarray:
     """For each setting, the mean over all folds of their accuracies."""
-    halves = _halves(predictions, labels)
+    halves = half_credits(predictions, labels)
     accuracies = [
         halves[:, repeat, fold_of == fold].mean(1) / 2
         for repeat, fold_of in enumerate(folds)
@@ -149,7 +160,7 @@ def mean_accuracy(predictions: np.ndarray, labels: np.ndarray, folds: np.ndarray
     return np.mean(accuracies, axis=0).round(12)
 
 
-def check_class_sizes(labels: np.ndarray, rating: str, protocol: Protocol) -> None:
+def _check_class_sizes(labels: np.ndarray, rating: str, protocol: Protocol) -> None:
     lows, highs = np.count_nonzero(labels == LOW), np.count_nonzero(labels == HIGH)
     if min(lows, highs) < protocol.folds:
         raise StudyError(
@@ -158,7 +169,7 @@ def check_class_sizes(labels: np.ndarray, rating: str, protocol: Protocol) -> No
         )
 
 
-def _halves(predictions: np.ndarray, labels: np.ndarray) -> np.ndarray:
+def half_credits(predictions: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Twice the credit for each prediction, which fits in a byte."""
     return (predictions == labels) * np.int8(2) + (predictions == NO_PREDICTION)
 

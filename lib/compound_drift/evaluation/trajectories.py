@@ -41,6 +41,13 @@ class Trajectories:
             raise _faulty(features, rows[np.isinf(numbers[rows])][0], "an infinite value")
         return cls(settings, np.asarray(slices, np.int64), tuple(compounds), values)
 
+    def mean(self) -> np.ndarray:
+        """Settings x compounds: the mean over the slices that have a value."""
+        least, most = (extreme.reduce(self.values, axis=1, initial=np.nan) for extreme in (np.fmin, np.fmax))
+        known = ~np.isnan(self.values)
+        # Clipped, so that constant trajectories tie however many values they have.
+        return np.clip(self.values.sum(1, where=known) / np.maximum(known.sum(1), 1), least, most)
+
     def last(self, last_slices: Mapping[str, int]) -> np.ndarray:
         """Settings x compounds: the values in the slice that `last_slices` gives for each granularity."""
         wanted = self.settings["granularity"].map(dict(last_slices)).to_numpy()
