@@ -43,14 +43,11 @@ def best_out_of_bag(scores: Scores, rating: str, counts: np.ndarray) -> np.ndarr
     accuracies = np.zeros(len(counts))
     for compound in np.flatnonzero(labels != NOT_IN_A_CLASS):
         together = folds == folds[:, [compound]]
-        others = np.flatnonzero(together.any(0))
-        credit = np.zeros(credits.shape[1:], np.float32)
-        for repeat, fold in enumerate(together):
-            credit[fold] += credits[repeat, fold]
-        # Each compound counts once however often it shared the fold. Whole numbers keep the sums, and so ties, exact.
-        credit = credit[others] * (840 // together.sum(0)[others, None]).astype(np.float32)
+        repeats, others = np.nonzero(together)
         resamples = np.flatnonzero(counts[:, compound] == 0)
-        best = (counts[np.ix_(resamples, others)].astype(np.float32) @ credit).argmax(1)
+        # A compound counts the same however often it shared the fold. Whole numbers keep the sums, and so ties, exact.
+        weights = (counts[resamples] * (840 // np.maximum(together.sum(0), 1))).astype(np.float32)
+        best = (weights[:, others] @ credits[repeats, others].astype(np.float32)).argmax(1)
         accuracies[resamples] += left_out[resamples, compound] * scores.hits[best, compound]
     return np.where(np.isnan(left_out).any(1), np.nan, accuracies)
 
