@@ -32,10 +32,10 @@ class Dating:
         if number := _NUMBER.fullmatch(text):
             return int(re.sub(r"\D", "", number[1]))
         years = {int(year): bool(decade) for year, decade in _YEAR.findall(_TIME.sub(" ", text[:200]))}
-        if len(years) == 1:
+        if len(years) == 1 and not re.match(r"-\d", text):
             return self._noting_decades(*years.popitem(), place)
         if years:
-            cause = "holds more than one year"
+            cause = "holds more than one year" if len(years) > 1 else "is negative"
         elif re.search(r"(?<!\d)\d\d(?!\d)", text):
             cause = "has no four-digit year, and a two-digit one could be of any century"
         else:

@@ -131,23 +131,37 @@ def _lines_like(start: bytes, placed: Iterable[tuple[int, bytes]], encoding: str
 
 
 def _comments(placed: Iterable[tuple[int, bytes]], encoding: str, dates: list[str]) -> Iterator[Opening]:
-    """A date holds until the next `# newdoc`, or until the same comment gives another, as when sentences are dated."""
+    """A date holds until the next `# newdoc`, or until a comment gives another, as when each sentence is dated."""
     opening = Opening(0, None, {})
-    comments_end = 0
-    for start, line in _lines_like(rb"#(?! (?:text|sent_id) )", placed, encoding):
-        name, value = re.fullmatch(r"#\s*(.*?)\s*(?:(?:=|(?<!:):\s)\s*(.*))?", line, re.DOTALL).groups("")  # type: ignore
-        name = column_name(name)
-        if name in ("newdoc", "newdoc_id"):
-            # A date just above `# newdoc` is among the comments of the new text's first sentence.
-            above = opening.fields if start <= comments_end + 1 and start - opening.start < 200 else {}
+    for start, fields in _comment_groups(placed, encoding, dates):
+        name = fields.pop("newdoc", None)
+        if name is not None or not fields.items() <= opening.fields.items():
             yield opening
-            opening = Opening(start, value, dict(above))
-        elif name in dates:
-            if opening.fields.setdefault(name, value) != value:
-                yield opening
-                opening = Opening(start, opening.id or "", {name: value})
-            comments_end = start + len(line) + 1
+            opening = Opening(start, (opening.id or "") if name is None else name, fields)
     yield opening
+
+
+def _comment_groups(
+    placed: Iterable[tuple[int, bytes]], encoding: str, dates: list[str]
+) -> Iterator[tuple[int, dict[str, str]]]:
+    """`newdoc` and the dates above one sentence, in whatever order they stand."""
+    first, after_token = 0, False
+    fields: dict[str, str] = {}
+    for offset, block in placed:
+        searched = 0
+        for start, line in _lines_like(rb"#(?! (?:text|sent_id) )", [(0, block)], encoding):
+            name, *value = re.split(r"=|(?<!:):\s", line[1:], maxsplit=1)
+            name = column_name(name).replace("newdoc_id", "newdoc")
+            if name != "newdoc" and name not in dates:
+                continue
+            if fields and (after_token or name in fields or _HAS_TOKEN["conllu"].search(block, searched, start)):
+                yield first, fields
+                fields = {}
+            first = first if fields else offset + start
+            fields[name], searched, after_token = "".join(value).strip(), start, False
+        after_token = after_token or bool(_HAS_TOKEN["conllu"].search(block, searched))
+    if fields:
+        yield first, fields
 
 
 def _changes_of_id(placed: Iterable[tuple[int, bytes]], layout: Layout) -> Iterator[Opening]:

@@ -94,7 +94,7 @@ def corpus_files(root: Path, cache: Cache | None = None) -> dict[str, Path]:
     def refuse(error: OSError) -> None:
         raise StudyError(f"{error.filename}: cannot be read ({error.strerror}).")
 
-    files = {}
+    files: dict[str, Path] = {}
     seen = {root.resolve(), cache and cache.root.resolve()}
     for folder, folders, names in os.walk(root, onerror=refuse, followlinks=True):
         here = Path(folder)

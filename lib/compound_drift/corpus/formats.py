@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from compound_drift.corpus.dates import COHA_NAME
 from compound_drift.corpus.files import Source, is_clutter
 from compound_drift.messages import StudyError
 from compound_drift.study import Corpus
@@ -31,8 +32,7 @@ HEAD_BYTES = 1 << 13
 # A folder of .txt files is judged by this many of them.
 LOOKS = 5
 _COMPANION = re.compile(
-    r"(read[ _-]?me|licen[cs]e|copying|citation|changelog|changes|manifest|metadata|notes|stats|lexicon)"
-    r"([ ._-]\D*)?|.*(md5|sha\d+)sums?",
+    r"read[ _-]?me.*|licen[cs]e(-.*)?|copying|citation|changelog|manifest|metadata|notes|lexicon|.*(md5|sha\d+)sums?",
     re.IGNORECASE,
 )
 _SOURCES = re.compile(r"(co[ch]+a[ _-])?sources([ _-]co[ch]+a.*)?", re.IGNORECASE)
@@ -55,7 +55,7 @@ def choose(sources: list[Source], settings: Corpus, root: Path) -> Choice:
     found = _by_format(candidates, named)
     if settings.format:
         # Files that look like the format come first, then those with no clear format, then any.
-        chosen = settings.format
+        chosen: str = settings.format
         texts = found.get(chosen) or found.get("txt") or found.get("") or candidates
     else:
         found.pop("", None)
@@ -72,12 +72,13 @@ def choose(sources: list[Source], settings: Corpus, root: Path) -> Choice:
             ".txt files, loose, in a .zip or as .gz, .bz2 or .xz. For another ending, set `format` under [corpus]."
         )
     table = tables[0] if tables and chosen == "coha" else None
-    copies = _copies(texts)
+    copies = _repeated_texts(texts) if chosen == "coha" else {}
+    copies |= _unpacked_copies([source for source in texts if source not in copies])
     taken = {*texts, table}
     strays = [source for source in sources if source not in taken]
     remarks = [f"{root}: left out as not {chosen} text: {_some(strays)}."] if strays else []
     if copies:
-        remarks.append(f"{root}: left out as copies of files that are there packed or unpacked too: {_some(copies)}.")
+        remarks.append(f"{root}: left out as copies of other files: {_some(copies)}.")
     return Choice(chosen, [source for source in texts if source not in copies], table, remarks)
 
 
@@ -135,7 +136,20 @@ def format_of_head(head: bytes) -> str | None:
     return "coha" if 2 * tokens > len(rows) else "txt"
 
 
-def _copies(texts: list[Source]) -> dict[Source, None]:
+def _repeated_texts(texts: list[Source]) -> dict[Source, None]:
+    """A COHA text's name holds its id, so it can occur only once."""
+    firsts: dict[str, Source] = {}
+    copies: dict[Source, None] = {}
+    for source in texts:
+        stem = source.stem_and_suffix[0]
+        if COHA_NAME.fullmatch(stem) and (first := firsts.setdefault(stem, source)) != source:
+            if first.size != source.size and first.compression == source.compression:
+                raise StudyError(f"{first} and {source} are two versions of one text. Keep COHA and CCOHA apart.")
+            copies[source] = None
+    return copies
+
+
+def _unpacked_copies(texts: list[Source]) -> dict[Source, None]:
     """What is left when people unpack a corpus beside its archives."""
     plain = {source.name for source in texts if not source.compression}
     packed = {(source.member.rpartition("/")[2], source.size): source for source in texts if source.member}

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -40,6 +41,7 @@ def write_store(folder: Path, parts: Sequence[Callable[[], Part]], remarks: Iter
     order = order[lengths[order] > 0]
     members = {decade: order[decades[order] == decade] for decade in np.unique(decades[order])}
 
+    file: BinaryIO
     starts, headers = np.zeros(len(read), np.int64), {}
     for decade, rows in members.items():
         starts[rows] = lengths[rows].cumsum() - lengths[rows]

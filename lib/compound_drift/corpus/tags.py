@@ -42,7 +42,7 @@ _PATTERNS = {
 # Penn and Universal tags do not set these apart, as CLAWS does. With them left to the word, no two
 # tagsets disagree on a tag, so that a corpus need not say which one it has.
 _AUXILIARIES = "be am is are was were been being 'm 's 're do does did done doing have has had having 've 'd"
-_NOT_CONTENT = {WordClass.VERB: _AUXILIARIES.split(), WordClass.ADVERB: ["not", "n't", "n’t"]}
+NOT_CONTENT = {WordClass.VERB: frozenset(_AUXILIARIES.split()), WordClass.ADVERB: frozenset(["not", "n't", "n’t"])}
 
 
 @lru_cache(1 << 12)
@@ -63,8 +63,8 @@ def word_classes(forms: pa.Array, lemmas: pa.Array, tags: pa.Array, tagset: str 
     of_tag = np.array([tag_class(tag, tagset) for tag in distinct.dictionary.to_pylist()], np.int8)
     classes = of_tag[distinct.indices.to_numpy()]
     if tagset != "hanta":
-        for word_class, words in _NOT_CONTENT.items():
-            classes[(classes == word_class) & np.asarray(pc.is_in(lemmas, pa.array(words)))] = WordClass.OTHER
+        for word_class, words in NOT_CONTENT.items():
+            classes[(classes == word_class) & np.asarray(pc.is_in(lemmas, pa.array(list(words))))] = WordClass.OTHER
     # Most forms are plain words, which need no regular expression.
     odd = np.flatnonzero(~np.asarray(pc.utf8_is_alnum(forms)))
     forms = forms.take(odd)
