@@ -6,7 +6,6 @@ from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
-from compound_drift import messages
 from compound_drift.evaluation.crossval import Protocol, Scores, classify
 from compound_drift.evaluation.folds import NOT_IN_A_CLASS, families
 from compound_drift.evaluation.smo import NO_PREDICTION
@@ -147,10 +146,11 @@ def test_grouped_folds_deny_what_only_a_shared_constituent_tells():
     ("tied", "accuracy", "said"),
     [(40, np.nan, "There is no score"), (30, (30 * 0.5 + 10) / 40, "3 of the 15"), (18, 1, "Few are left")],
 )
-def test_one_huge_family_is_scored_for_what_it_allows_with_a_notice(tied, accuracy, said, capsys, monkeypatch):
-    monkeypatch.setattr(messages, "_said", set())
+def test_one_huge_family_is_scored_for_what_it_allows_with_a_notice(tied, accuracy, said, monkeypatch):
+    notices = []
+    monkeypatch.setattr("compound_drift.evaluation.crossval.notice", notices.append)
     high = np.r_[np.arange(30) % 2 == 0, np.ones(10, bool)]
     names = [f"{'gold' if number < tied else f'm{number}'} h{number:02}" for number in range(40)]
     scores = grouped(names, np.where(high, "high", "low"), [high], grouped=True)
     assert scores.table["accuracy"][0] == pytest.approx(accuracy, nan_ok=True)
-    assert said in capsys.readouterr().err
+    assert [said in notice for notice in notices] == [True]
