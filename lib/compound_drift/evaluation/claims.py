@@ -152,6 +152,8 @@ class _Judge:
         if self.enriched and any(set(side.where.get("approach", ())) & set(DISPERSION) for side in sides):
             return _untold(ENRICHED)
         table = self.table[~self.table["approach"].isin(DISPERSION)] if self.enriched else self.table
+        if len(table) and part.among.name and rows_of(table, part.among).empty:
+            return _untold(f"The study has no scores of this kind ({part.among.name}).")
         rows = [rows_of(table, part.among, side) for side in sides]
         if absent := [side.name for side, own in zip(sides, rows, strict=True) if own.empty]:
             among = f" ({part.among.name})" if part.among.name else ""
