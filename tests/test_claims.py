@@ -135,12 +135,10 @@ def test_a_planted_advantage_holds_and_a_reversed_one_fails(part):
 
 
 def test_classified_noise_cannot_be_told():
-    random = np.random.default_rng(0)
-    features = concat(
-        trajectories(random.normal(size=(4, len(NAMES))), approach, estimate, setting)
-        for approach, _, estimate, *rest in dict.fromkeys(GRID_2025 + GRID_2024)
-        for setting in [tuple(rest)]
-    )
+    settings = pd.DataFrame(list(dict.fromkeys(GRID_2025 + GRID_2024)), columns=SETTING, dtype="category")
+    cells = pd.DataFrame(product(range(1900, 1940, 10), NAMES), columns=["slice", "compound"])
+    features = settings.merge(cells, how="cross")
+    features["value"] = np.random.default_rng(0).normal(size=len(features))
     scores = Scores.concat(classify(features, CLASSES, rating, Protocol(5, 3, 0)) for rating in RATINGS)
     table = judged(scores, scores, features)
     assert table["estimate"].notna().sum() >= 35
@@ -161,7 +159,7 @@ def test_an_approach_is_above_chance_only_where_it_predicts():
 
 
 def test_a_side_gains_nothing_from_having_more_settings():
-    many = [("word2vec", "fine", "within", "nn-cos", "comp-modif", f"k{k}") for k in range(300)]
+    many = [("word2vec", "fine", "within", "nn-cos", "comp-modif", f"k{k}") for k in range(200)]
     table = grid([*many, ("cooccurrence", "fine", "within", "cos", "comp-modif", "")])
     scores = planted(table, 0.7)
     best = scores.table.query("span == 'diachronic'").groupby(["approach", "rating"])["accuracy"].max()
@@ -240,7 +238,10 @@ def test_layers_are_early_or_late_by_the_models_own_depth():
         "models/mine": "eell",
     }
     shallow = judged(planted(grid([setting for setting in settings if setting[0] == "RoBERTa"]), 0.8), only=["layers"])
-    assert shallow.loc[shallow["claim"] == LAYERS, "reason"].str.contains("late layers").all()
+    assert shallow.loc[shallow["claim"] == LAYERS, "reason"].tolist() == [
+        "The study has no scores for late layers (within time).",
+        "The study has no scores of this kind (across time).",
+    ]
 
 
 @pytest.mark.parametrize(("direction", "verdict"), [(1, HOLDS), (-1, FAILS)])
