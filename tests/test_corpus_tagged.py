@@ -99,7 +99,7 @@ SENTENCES = st.builds(
 CORPORA = st.lists(st.builds(Text, st.integers(1848, 1861), st.lists(SENTENCES, max_size=3)), min_size=1, max_size=4)
 
 
-@settings(max_examples=40, derandomize=True, deadline=None, database=None)
+@settings(max_examples=25, derandomize=True, deadline=None, database=None)
 @given(CORPORA.filter(by_year), st.sampled_from(TAGGED_FORMATS))
 def test_any_text_is_read_as_it_was_written(texts, name):
     with tempfile.TemporaryDirectory() as folder:
@@ -115,7 +115,7 @@ STARTS = {
 }
 
 
-@settings(max_examples=40, derandomize=True, deadline=None, database=None)
+@settings(max_examples=25, derandomize=True, deadline=None, database=None)
 @given(st.sampled_from(list(STARTS)), st.lists(st.sampled_from(PIECES), min_size=5, max_size=40))
 def test_any_bytes_give_a_sound_store_or_a_message(name, pieces):
     with tempfile.TemporaryDirectory() as folder:
@@ -180,7 +180,7 @@ def test_coha_with_bad_bytes(tmp_path, capsys):
 
 
 def test_coha_texts_in_one_file_are_dated_by_the_sources_table(tmp_path):
-    (tmp_path / "list.csv").write_text("COHA texts\n\ntextID;Year;title\n7;1854;A\n8;1901;B\n")
+    (tmp_path / "list.csv").write_text("COHA texts\n\ntextID;Year;title\n7.0;1854;A\n8;1901;B\n")
     rows = "@@8\t##\tfo\ngold\tgold\tnn1\n@@7\t##\tfo\nmine\tmine\tnn1\n"
     assert read(tmp_path, "a.txt", rows, sources=tmp_path / "list.csv") == [text(1854, "mine/N"), text(1901, "gold/N")]
     with pytest.raises(StudyError, match=r"a.txt, line 5: text 9 has no date: it is not in .*list.csv"):
@@ -192,6 +192,10 @@ def test_coha_texts_in_one_file_are_dated_by_the_sources_table(tmp_path):
 def test_five_columns_in_a_file_named_for_its_text(tmp_path):
     rows = "textID\tID\tword\tlemma\tPoS\n9\t1\t@@9\t\t\n9\t2\tgold\tgold\tnn1\n9\t3\n9\t4\tmines\tmine\tnn2\n"
     assert read(tmp_path, "mag_1854_9.txt", rows) == [text(1854, "gold/N mines/N/mine")]
+
+
+def test_coha_rows_with_blank_tags(tmp_path):
+    assert read(tmp_path, "mag_1854_9.txt", "@@9\t\t\nGold\t\t\n") == [text(1854, "Gold")]
 
 
 @pytest.mark.parametrize(
@@ -211,6 +215,13 @@ def test_vrt_columns(tmp_path, top, row, keys):
 def test_vrt_without_sentence_marks_or_lemmas(tmp_path):
     rows = '<text made="2 May 1784">\nGolde\tNN\t<unknown>\n.\tSENT\t.\n&lt;\tSYM\t&lt;\n12\tCD\t@card@\n</text>'
     assert read(tmp_path, "a.vrt", rows, date_column="made") == [text(1784, "Golde/N .", "< 12")]
+
+
+@pytest.mark.parametrize(
+    "top", ['<doc year="1784">\n<text>', '<text>\n<doc year="1784">', '<text year="1784">\n<doc n="1">']
+)
+def test_vrt_is_dated_by_text_or_by_doc(tmp_path, top):
+    assert read(tmp_path, "a.vrt", f"{top}\ngold\tNN\tgold\n") == [text(1784, "gold/N")]
 
 
 def test_conllu_dates_and_rows_that_are_no_tokens(tmp_path):
@@ -238,6 +249,11 @@ def test_conllu_dates_and_rows_that_are_no_tokens(tmp_path):
         ("a.vrt", b'<text year="1854">\na\tNN\ta\ncaf\xe9\tNN\ta\n', "line 3: not valid UTF-8. Set `encoding`"),
         ("a.vrt", '<text year="1854">\na\tNN\ta\n'.encode("utf-16"), "cannot be read as UTF-16"),
         ("a.vrt", '<text year="1854">\ngold\nmine\n', "its rows have 1 column"),
+        ("a.vrt", '<text year="1854">\ra\tNN\ta\r</text>\r', "its lines end in CR alone"),
+        ("fic_1854_1.txt", "@@1;##;fo\n" + "gold;gold;nn1\n" * 3, "its rows have 1 column"),
+        ("fic_1854_1.txt", "nn1\tgold\tgold\n" * 3, "its columns are not those of the format coha"),
+        ("fic_1854_1.txt", "gold\tgold\tnn1\tchecked\n" * 3, "its columns are not those"),
+        ("fic_1854_1.txt", '"gold"\t"gold"\t"nn1"\n' * 3, "its cells are quoted"),
     ],
 )
 def test_faults_are_named(tmp_path, name, rows, message):

@@ -28,8 +28,8 @@ VERSION = 1
 
 def build_store(settings: Corpus, span: Slice | None, cache: Cache, workers: Workers) -> Store:
     """The store of all the corpus's years. `span` only decides what is refused and what is reported."""
+    model = tagger.find_model(settings.spacy_model, cache) if settings.spacy_model else None
     sums = input_checksums(settings, cache)
-    model = tagger.find_model(settings.spacy_model) if settings.spacy_model else None
     reading = settings.model_dump(exclude={"path", "package", "sources", "spacy_model", "enriched", "note"})
     key = (VERSION, FORMAT_VERSION, tagger.VERSION, reading, model and model.identity, sums)
     stored = cache.piece("store", key, write_store)

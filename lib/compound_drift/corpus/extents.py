@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -108,9 +108,16 @@ def _openings(source: Source, kind: str, settings: Corpus, dates: list[str]) -> 
             for start, line in _lines_like(rb"@@\d+\b", placed, encoding):
                 yield Opening(start, line.split()[0][2:], {})
         else:
-            for start, line in _lines_like(rb"[ \t]*<(?i:text|doc)[\s>]", placed, encoding):
-                fields = {column_name(name): html.unescape("".join(v)) for name, *v in _ATTRIBUTE.findall(line)}
+            # Sketch Engine calls a text <doc>, and either element may stand inside the other.
+            docs = _lines_like(rb"[ \t]*<doc\s", _placed([head]), encoding)
+            element = b"doc" if any(_attributes(line).keys() & dates for _, line in islice(docs, 1)) else b"text"
+            for start, line in _lines_like(rb"[ \t]*<(?i:%s)[\s>]" % element, placed, encoding):
+                fields = _attributes(line)
                 yield Opening(start, fields.get(column_name(settings.id_column or "id"), ""), fields)
+
+
+def _attributes(line: str) -> dict[str, str]:
+    return {column_name(name): html.unescape("".join(value)) for name, *value in _ATTRIBUTE.findall(line)}
 
 
 def _placed(data: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
@@ -190,4 +197,4 @@ def _read_listed_years(table: Source, changed: int) -> dict[str, tuple[int, str]
         name = next((column for column in ("textid", "text_id", "id") if column in sheet.columns), None)
         if name is None or "year" not in sheet.columns:
             raise StudyError(f"{table}: a sources table needs the columns textID and year.")
-        return {row[name]: (line, row["year"]) for line, row in sheet}
+        return {re.sub(r"[.,]0+$", "", row[name]): (line, row["year"]) for line, row in sheet}

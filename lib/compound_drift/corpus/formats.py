@@ -123,10 +123,12 @@ def format_of_head(head: bytes) -> str | None:
         return None
     if re.match(rb'\s*\{\s*"[^"]*"\s*:', lines[0]):
         return "jsonl"
+    if re.match(rb'"?@@\d+"?[\t,;]', lines[0]):
+        return "coha"
     if any(re.match(rb"1(\t[^\t]+){9}\t*$", line) for line in lines):
         return "conllu"
     rows = [line.strip().split(b"\t") for line in lines if b"\t" in line or not line.startswith(b"<")]
-    if any(re.match(rb"<text\b", line) for line in lines) and 2 * sum(len(row) > 1 for row in rows) > len(rows):
+    if any(re.match(rb"<(text|doc)\b", line) for line in lines) and 2 * sum(len(row) > 1 for row in rows) > len(rows):
         return "vrt"
     for kind, separator in (("tsv", b"\t"), ("csv", b"[,;]")):
         cells = {cell.strip(b' "') for cell in re.split(separator, lines[0].lower())}

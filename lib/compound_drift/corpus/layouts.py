@@ -69,11 +69,11 @@ def layout_of(head: bytes, source: Source, kind: str, settings: Corpus) -> Layou
     markup = (b"<", b"@@", b"##")
     lines = head[: 1 << 13].removeprefix(BOM).split(b"\n", LOOKED_AT)[:-1]
     rows = [line.rstrip().split(b"\t") for line in lines if line.strip() and not line.lstrip().startswith(markup)]
-    rows = [row for row in rows if row != [b"txt"]]
+    rows = [row for row in rows if row != [b"txt"] and not row[-1].startswith(b"@@")]
     # A blank tag shortens a row, so a tie goes to the wider.
     widths = sorted(map(len, rows), reverse=True)
     width = max(dict.fromkeys(widths), key=widths.count, default=3)
-    if kind == "coha" and width == 2 and any(line.count(b"\t") > 1 for line in lines):
+    if kind == "coha" and width < 3 and any(line.count(b"\t") > 1 for line in lines):
         width = 3
     names = USUAL[kind].get(width if kind == "coha" else min(width, 3))
     if names is None:
@@ -82,9 +82,24 @@ def layout_of(head: bytes, source: Source, kind: str, settings: Corpus) -> Layou
             "Move the file, or set `format` or `columns` under [corpus]."
         )
     layout = _named(names, "")._replace(width=width)
-    if layout.lemma is not None and _tags_in(rows, layout.lemma) > _tags_in(rows, layout.tag):
-        return layout._replace(lemma=layout.tag, tag=layout.lemma)
+    if layout.lemma is not None and (tags := _tags_in(rows, layout.lemma)) and tags > _tags_in(rows, layout.tag):
+        layout = layout._replace(lemma=layout.tag, tag=layout.lemma)
+    if _is_misfit(layout, rows):
+        raise StudyError(
+            f"{source}: its columns are not those of the format {kind}, or its cells are quoted. "
+            'Name them in `columns` under [corpus], as in ["word", "tag", "lemma"].'
+        )
     return layout
+
+
+def _is_misfit(layout: Layout, rows: list[list[bytes]]) -> bool:
+    """Whether text ids are no numbers, or tags stand anywhere but where they should."""
+    if layout.text is not None and 2 * sum(row[layout.text].strip().isdigit() for row in rows) < len(rows):
+        return True
+    if _tags_in(rows, layout.tag):
+        return False
+    unquoted = [[cell.strip(b'"') for cell in row] for row in rows]
+    return any(_tags_in(unquoted, column) > 2 for column in range(layout.width))
 
 
 def _tags_in(rows: list[list[bytes]], column: int) -> int:

@@ -37,11 +37,6 @@ def in_parts(documents: Iterable[Document]) -> Iterator[list[Document]]:
         yield part
 
 
-def tagging(part: list[Document], cache: Cache) -> Piece:
-    texts = [document.text for document in part]
-    return cache.piece("tagging", (tagger.VERSION, "HanTa", texts), tagger.tag_texts, texts)
-
-
 def tagging_of(listing: Path, model: tagger.Model | None, cache: Cache) -> Piece:
     """Keyed on the texts alone, so that a part is tagged once, whatever file or corpus it is in."""
     key = (tagger.VERSION, model.identity if model else "HanTa", _texts(listing))

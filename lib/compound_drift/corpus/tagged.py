@@ -176,7 +176,7 @@ def _parse(rows: pa.Array, layout: Layout, first: int, kind: str, tagset: str | 
         kinds[among(tags, ["q!", "Q!", "null", "NULL"]) | among(forms, ["q!", "Q!"])] = DROPPED
         kinds[among(tags, ["PoS", "POS", "pos"]) & among(lemmas, ["lemma", "Lemma"])] = IGNORED
     openers = cells.take(offsets[:-1])
-    # The first row of a file may be spaces or tabs alone.
+    # A blank line is no loss.
     kinds[among(openers, [""]) & among(forms, [""]) & among(lemmas, [""]) & among(tags, [""])] = IGNORED
     may_be_markup = among(pc.utf8_slice_codeunits(openers, 0, 1), ["<", "@", "#"]) & (alone | (kind == "coha"))
     for row in np.flatnonzero(may_be_markup):

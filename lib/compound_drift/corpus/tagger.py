@@ -4,14 +4,15 @@ import importlib.metadata
 import json
 import re
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from compound_drift.cache import digest, file_digest
+from compound_drift.cache import Cache, digest
+from compound_drift.corpus.files import checksums, corpus_files
 from compound_drift.messages import StudyError
 
 # Raise this when tagging changes, so that cached parts are tagged again.
@@ -22,7 +23,7 @@ LONGEST_WORD = 45
 LONGEST_STRETCH = 1000
 # HanTa knows only straight quotes, and takes curly ones for unknown words.
 STRAIGHT = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "—": "-", "–": "-"})
-# spaCy holds a whole paragraph in memory, and its parser takes about 10 kB a character.
+# spaCy holds a whole paragraph in memory, and a model's parser needs much memory for each character.
 LONGEST_PARAGRAPH = 250_000
 PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
 
@@ -63,12 +64,11 @@ class Model(NamedTuple):
     identity: str
 
 
-def find_model(name: str) -> Model:
+def find_model(name: str, cache: Cache) -> Model:
     """Without importing spaCy, which takes seconds."""
     folder = Path(name).expanduser()
     if (folder / "config.cfg").is_file():
-        files = sorted(path for path in folder.rglob("*") if path.is_file())
-        return Model(str(folder.resolve()), digest([file_digest(path) for path in files]))
+        return Model(str(folder.resolve()), digest(checksums(corpus_files(folder), folder, cache)))
     try:
         return Model(name, f"{name} {importlib.metadata.version(name)}")
     except (importlib.metadata.PackageNotFoundError, ValueError) as error:
@@ -96,7 +96,7 @@ class Spacy:
             yield [(token.text, (token.lemma_ or token.text).lower(), token.pos_ or token.tag_) for token in sentence]
 
 
-@cache
+@lru_cache(2)
 def load_tagger(model: Model | None) -> Hanta | Spacy:
     return Spacy(model) if model else Hanta()
 
