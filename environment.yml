@@ -5,7 +5,7 @@ dependencies:
   # Unpinned, the solver picks a gensim that fails on import; graph-tool has no build that fits Python 3.11 or 3.14.
   - python=3.12
   - gensim>=4.4
-  - graph-tool-base>=2.97
+  - graph-tool-base>=2.97,<3
   - pytorch-cpu>=2.6
   - libblas=*=*openblas  # about 1.3 times as fast as MKL on AMD cores
   - transformers

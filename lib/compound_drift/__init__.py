@@ -1,1 +1,25 @@
-"""Noun compounds through time."""
+"""Follow English noun compounds through time, and predict from that history how literal they are today.
+
+The names in `__all__` are the public interface. Every module below this one may change.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from compound_drift.messages import StudyError
+
+if TYPE_CHECKING:
+    from compound_drift.api import LoadedStudy, Trace, load_study
+
+__all__ = ["LoadedStudy", "StudyError", "Trace", "load_study"]
+
+
+def __getattr__(name: str) -> Any:
+    # On demand, so that the command and every worker process start without the plotting libraries.
+    if name in __all__:
+        return getattr(importlib.import_module("compound_drift.api"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

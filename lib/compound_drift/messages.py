@@ -7,11 +7,14 @@ class StudyError(Exception):
     """A fault that the user can mend. The message names the file, the place and the cause."""
 
 
-_said: set[str] = set()
+said: list[str] = []
+# The notebooks of a run stay quiet, since the command has given the same notices already.
+quiet = False
 
 
 def notice(message: str) -> None:
     """Say something on standard error, once a process."""
-    if message not in _said:
-        _said.add(message)
-        print(f"Notice: {message}", file=sys.stderr, flush=True)
+    if message not in said:
+        said.append(message)
+        if not quiet:
+            print(f"Notice: {message}", file=sys.stderr, flush=True)

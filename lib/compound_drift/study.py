@@ -1,5 +1,6 @@
 """The study file, validated. This is the only place that knows defaults; they are the papers' where those give one."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self
@@ -216,8 +217,12 @@ def read_study(study: str | Path) -> Study:
     except tomllib.TOMLDecodeError as error:
         raise StudyError(f"{path}: not valid TOML: {error}.") from error
     except ValidationError as error:
-        raise StudyError(f"{path}: " + "; ".join(map(_explain, error.errors())) + ".") from error
+        raise StudyError(f"{path}: {explain(error)}.") from error
     return _anchored(parsed, path.parent)
+
+
+def explain(error: ValidationError) -> str:
+    return "; ".join(map(_explain, error.errors()))
 
 
 def _explain(error: Any) -> str:
@@ -237,5 +242,18 @@ def _anchored(study: Study, folder: Path) -> Study:
 
     study._folder = folder
     study = study.with_("corpus", path=absolute(study.corpus.path), sources=absolute(study.corpus.sources))
+    if (model := study.corpus.spacy_model) and (folder / model).is_dir():
+        study = study.with_("corpus", spacy_model=str(absolute(Path(model))))
     study = study.with_("targets", path=tuple(map(absolute, study.targets.path)))
     return study.model_copy(update={"stored_features": absolute(study.stored_features)})
+
+
+def write_template(folder: Path) -> Path:
+    path = folder.expanduser() / "study.toml"
+    if path.exists():
+        raise StudyError(f"{path} exists already, and is left as it is.")
+    name = "-".join(re.findall(r"\w+", path.resolve().parent.name)) or "mine"
+    template = (HOME / "data" / "studies" / "template.toml").read_text(encoding="utf-8")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(template.replace('name = "mine"', f'name = "{name}"'), encoding="utf-8")
+    return path

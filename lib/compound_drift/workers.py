@@ -41,6 +41,10 @@ class Workers:
     jobs: int | None = None
     scheduler: str | None = None
 
+    @property
+    def cores(self) -> int:
+        return self.jobs or cpu_count()
+
     def finish(self, pieces: Iterable[Piece]) -> None:
         """Build whichever pieces are missing or damaged, after the pieces that they need."""
         pending = [piece for piece in {piece.folder: piece for piece in pieces}.values() if not piece.is_whole()]
@@ -56,7 +60,7 @@ class Workers:
             pass
 
     def _locally(self, pieces: list[Piece]) -> Iterator[None]:
-        jobs = self.jobs or cpu_count()
+        jobs = self.cores
         if jobs == 1 or len(pieces) == 1:
             yield from map(_finish, pieces)
             return

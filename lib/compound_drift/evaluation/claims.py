@@ -86,6 +86,12 @@ def verdicts(
     return table.astype(dict.fromkeys(["estimate", "low", "high", "reported"], float))
 
 
+def tally(table: pd.DataFrame) -> pd.DataFrame:
+    """How many parts of each claim got each verdict."""
+    counts = table.groupby(["claim", "verdict"], sort=False).size().unstack(fill_value=0, sort=False)
+    return counts.reindex(columns=[HOLDS, FAILS, UNTOLD], fill_value=0).rename_axis(columns=None).reset_index()
+
+
 def decide(kind: Kind, low: float, high: float, margin: float, reported: float | None = None) -> tuple[str, str]:
     """The verdict on a difference with this interval, and its reason.
 

@@ -59,7 +59,9 @@ def _write_neighbours(
     vocabulary = corpus.vocabulary
     size = len(vocabulary)
     frequencies = [census.frequencies(size) for census in censuses]
-    allowed = neighbour_contexts(vocabulary, whole.frequencies(size), settings.stop_contexts, settings.min_context_count)
+    allowed = neighbour_contexts(
+        vocabulary, whole.frequencies(size), settings.stop_contexts, settings.min_context_count
+    )
     contexts = np.flatnonzero(allowed & _contexts(corpus, frequencies))
     spaces = []
     for span, counts in zip(comparison.spans, frequencies, strict=True):

@@ -1,6 +1,6 @@
 """The feature table: one row for each setting, compound and slice that has a value."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -96,8 +96,9 @@ def write_parquet(frame: pd.DataFrame, path: Path, compression_level: int = 3) -
         writer.add_key_value_metadata({VERSION_KEY: str(FORMAT_VERSION)})
 
 
-def read_features(path: Path) -> pd.DataFrame:
+def read_features(path: Path, approach: str | None = None) -> pd.DataFrame:
     version = int((pq.read_metadata(path).metadata or {}).get(VERSION_KEY, FORMAT_VERSION))
     if version > FORMAT_VERSION:
         raise StudyError(f"{path} has format {version}, from a later release; upgrade compound-drift.")
-    return concat([pq.read_table(path, read_dictionary=NAMES).to_pandas()])
+    only = approach and [("approach", "==", approach)]
+    return concat([pq.read_table(path, read_dictionary=NAMES, filters=only).to_pandas()])

@@ -34,7 +34,10 @@ def _count(
         distinct = 0
         tally[width] = 1
         for span in range(bounds[row], bounds[row + 1]):
-            for edge, step, room in ((firsts[span], -1, firsts[span]), (lasts[span], 1, len(columns) - 1 - lasts[span])):
+            for edge, step, room in (
+                (firsts[span], -1, firsts[span]),
+                (lasts[span], 1, len(columns) - 1 - lasts[span]),
+            ):
                 for distance in range(1, min(window, room) + 1):
                     column = columns[edge + step * distance]
                     if column == BREAK:

@@ -1,0 +1,40 @@
+STUDY ?= demo
+BIN := .venv/bin
+CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool) 2>/dev/null)))
+
+.PHONY: help reproduce test env lint lab bench publish
+help:  ## list the targets
+	@grep -h '^[a-z-]*:.*##' Makefile | sed 's/:.*## /\t/' | expand -t 14
+
+reproduce: env  ## run the demo (or STUDY=...) from raw text to results/<study>/report/index.html
+	$(BIN)/compound-drift run "$(STUDY)"
+
+test: env  ## run the tests
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup
+
+env: .venv/.ready  ## build the environment in .venv/
+.venv/.ready: environment.yml pyproject.toml
+ifneq ($(CONDA),)
+	rm -rf .venv
+	"$(CONDA)" env create --yes --quiet --prefix ./.venv --file environment.yml
+else
+	@echo "No micromamba, mamba or conda: building a plain virtual environment, which lacks graph-tool (topics)."
+	test -x $(BIN)/python || python3 -m venv .venv
+endif
+	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	touch $@
+
+lint: env  ## ruff and mypy
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+lab: env  ## open the notebooks in JupyterLab
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/jupyter lab notebooks
+
+bench: env  ## each fast path beside its baseline
+	for name in classification neighbours encoding reading cooccurrence scale; do \
+		OMP_NUM_THREADS=1 $(BIN)/python benchmarks/$$name.py || exit 1; done
+
+publish: env  ## copy a finished run's plots and tables to figures/<study>/
+	$(BIN)/python -m compound_drift.publish "$(STUDY)"

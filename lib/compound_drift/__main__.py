@@ -1,0 +1,4 @@
+from compound_drift.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,132 @@
+"""The `compound-drift` command. Heavy imports wait inside the commands, so that help and typing errors are quick."""
+
+import errno
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from compound_drift.cache import Cache, cache_root
+from compound_drift.messages import StudyError
+
+app = typer.Typer(
+    help="Follow noun compounds through time, and predict how literal they are today.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+STUDY_HELP = "demo, open, ccoha, or the path of a study file."
+Study = Annotated[str, typer.Argument(help=STUDY_HELP)]
+Corpus = Annotated[Path | None, typer.Option(help="A corpus file or folder, in place of the study's.")]
+Ratings = Annotated[
+    list[Path] | None, typer.Option(help="Ratings or a list of compounds. Repeat it for several files.")
+]
+Out = Annotated[Path | None, typer.Option(help="Where results go.  [default: results/<study>]")]
+Jobs = Annotated[int | None, typer.Option(min=1, help="Pieces of work at a time.  [default: every core]")]
+Device = Annotated[str, typer.Option(help="Where transformers run: auto, cpu, cuda, cuda:N or mps.")]
+Scheduler = Annotated[str | None, typer.Option(help="A Dask scheduler's address, to run on its workers.")]
+
+
+@app.command()
+def run(
+    context: typer.Context,
+    study: Study = "demo",
+    corpus: Corpus = None,
+    ratings: Ratings = None,
+    out: Out = None,
+    jobs: Jobs = None,
+    device: Device = "auto",
+    scheduler: Scheduler = None,
+) -> None:
+    """Run a study, from its corpus to its report, and print the report's path."""
+    from compound_drift.pipeline.run import Run
+    from compound_drift.runner import run_study
+
+    print(run_study(Run(**context.params)))
+
+
+@app.command()
+def features(
+    context: typer.Context,
+    study: Study = "demo",
+    corpus: Corpus = None,
+    ratings: Ratings = None,
+    out: Out = None,
+    jobs: Jobs = None,
+    device: Device = "auto",
+    scheduler: Scheduler = None,
+) -> None:
+    """Write a study's feature table alone, and print its path. A list of compounds will do; no ratings are needed."""
+    from compound_drift.pipeline import results
+    from compound_drift.pipeline.run import Run
+
+    opened = Run(**context.params)
+    results.prepare_folder(opened.out)
+    path = results.write_features(opened)
+    results.write_provenance(opened, results.earlier_files(opened.out))
+    print(path)
+
+
+@app.command()
+def count(
+    corpus: Annotated[str, typer.Argument(help="A corpus file or folder, or a study, whose corpus is then used.")],
+    compounds: Annotated[list[str], typer.Argument(metavar="COMPOUND...", help='Such as "gold mine".')],
+    jobs: Jobs = None,
+) -> None:
+    """Count compounds in each decade of a corpus, in all their spellings."""
+    from compound_drift.pipeline.counting import corpus_settings, count_by_decade
+    from compound_drift.workers import Workers
+
+    counts = count_by_decade(corpus_settings(corpus), compounds, Cache(cache_root()), Workers(jobs))
+    for row in [("compound", "decade", "count"), *counts]:
+        print(*row, sep="\t")
+
+
+@app.command()
+def trace(
+    context: typer.Context,
+    compound: Annotated[str, typer.Argument(help='Such as "gold mine". It need not be listed in the study.')],
+    study: Annotated[str, typer.Option(help=STUDY_HELP)] = "demo",
+    corpus: Corpus = None,
+    ratings: Ratings = None,
+    out: Out = None,
+    jobs: Jobs = None,
+    device: Device = "auto",
+    scheduler: Scheduler = None,
+) -> None:
+    """Tell one compound's history, as text and as a page, whose path is printed last."""
+    from compound_drift.pipeline import results, tracing
+    from compound_drift.pipeline.run import Run
+
+    opened = Run(**{name: value for name, value in context.params.items() if name != "compound"})
+    results.prepare_folder(opened.out)
+    traced = tracing.trace(opened, compound)
+    print(traced)
+    print(traced.save(opened.out / "traces"))
+
+
+@app.command()
+def init(folder: Annotated[Path, typer.Argument(help="It is made if it is not there.")]) -> None:
+    """Write a commented study file to start from, and print its path."""
+    from compound_drift.study import write_template
+
+    print(write_template(folder))
+
+
+def main() -> None:
+    try:
+        os.environ.setdefault("MPLCONFIGDIR", str(cache_root() / "matplotlib"))
+        app()
+    except StudyError as error:
+        sys.exit(f"Error: {error}")
+    except MemoryError:
+        sys.exit("Error: out of memory. Finished work is kept: run the command again, with a lower --jobs.")
+    except OSError as error:
+        # numpy reports a full disk with no error number.
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) or "requested and" in str(error)
+        cause = f"no room left on the disk ({error})" if full else str(error)
+        sys.exit(f"Error: {cause}. Finished work is kept in {cache_root()}; the same command goes on from there.")

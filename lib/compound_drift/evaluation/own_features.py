@@ -1,0 +1,33 @@
+"""A user's own feature table, brought into the shape that the evaluation reads."""
+
+from collections.abc import Collection
+
+import pandas as pd
+
+from compound_drift.features.table import COLUMNS, SETTING
+from compound_drift.messages import StudyError, notice
+from compound_drift.targets.compounds import compound_name
+
+DEFAULTS = dict.fromkeys(SETTING, "") | {"approach": "mine", "granularity": "fine", "estimate": "within"}
+
+
+def checked_features(features: pd.DataFrame, listed: Collection[str]) -> pd.DataFrame:
+    if missing := [column for column in ("compound", "slice", "value") if column not in features]:
+        raise StudyError(f"The feature table lacks the column {', '.join(missing)}.")
+    rows = features.assign(**{column: value for column, value in DEFAULTS.items() if column not in features})[COLUMNS]
+    for column in ("slice", "value"):
+        numbers = pd.to_numeric(rows[column], errors="coerce")
+        if len(faulty := rows[column][numbers.isna() & rows[column].notna()]):
+            raise StudyError(
+                f"Row {faulty.index[0]} of the feature table: the {column} {faulty.iloc[0]!r} is no number."
+            )
+        rows = rows.assign(**{column: numbers})
+    names = {typed: compound_name(str(typed), "The feature table: ") for typed in rows["compound"].unique()}
+    unknown = sorted(set(names.values()) - set(listed))
+    if len(unknown) == len(set(names.values())):
+        raise StudyError("The feature table has none of the study's compounds.")
+    if unknown:
+        notice(
+            f"{len(unknown)} compounds, such as {unknown[0]!r}, are not in the study and are not scored."
+        )
+    return rows.assign(compound=rows["compound"].astype(object).map(names))

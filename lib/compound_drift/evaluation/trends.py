@@ -1,0 +1,55 @@
+"""Features over time, summed up for groups of compounds."""
+
+import numpy as np
+import pandas as pd
+from scipy.stats import chi2
+from scipy.stats import t as student
+
+from compound_drift.features.table import SETTING
+
+
+def mean_intervals(rows: pd.DataFrame, by: list[str], column: str = "value") -> pd.DataFrame:
+    """Each group's mean with Student's 95% interval, which is missing for a group of one."""
+    groups = rows.groupby(by, observed=True)[column].agg(["mean", "sem", "count"]).reset_index()
+    half = groups["sem"] * student.ppf(0.975, np.maximum(groups["count"] - 1, 1))
+    return groups.drop(columns="sem").assign(low=groups["mean"] - half, high=groups["mean"] + half)
+
+
+def count_intervals(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Exact 95% Poisson limits."""
+    return np.nan_to_num(chi2.ppf(0.025, 2 * counts)) / 2, chi2.ppf(0.975, 2 * counts + 2) / 2
+
+
+def with_classes(rows: pd.DataFrame, classes: pd.DataFrame, rating: str = "compound") -> pd.DataFrame:
+    """The rows of compounds in a class, with the class as `group`."""
+    group = rows["compound"].astype(str).map(classes.set_index("compound")[f"class_{rating}"])
+    return rows.assign(group=group)[group.isin(["low", "high"])]
+
+
+def class_bands(rows: pd.DataFrame, classes: pd.DataFrame, rating: str = "compound") -> pd.DataFrame:
+    """The middle half of each class in each slice: the range against which one compound can be read."""
+    groups = with_classes(rows, classes, rating).groupby(["group", "slice"])["value"]
+    return pd.DataFrame({"low": groups.quantile(0.25), "high": groups.quantile(0.75)}).reset_index()
+
+
+def class_medians(rows: pd.DataFrame, classes: pd.DataFrame, rating: str) -> pd.DataFrame:
+    """For each setting, the median compound's mean in each class.
+
+    `order` is the chance that a compound of the high class has a larger mean than one of the low, ties counting half.
+    """
+    found = []
+    for setting, own in with_classes(rows, classes, rating).groupby(SETTING, observed=True, sort=False):
+        means = own.groupby(["group", "compound"], observed=True)["value"].mean()
+        if set(own["group"]) == {"low", "high"}:
+            order = (1 + np.sign(np.subtract.outer(means["high"].to_numpy(), means["low"].to_numpy())).mean()) / 2
+            found.append((*setting, means["low"].median(), means["high"].median(), order))
+    table = pd.DataFrame(found, columns=[*SETTING, "low", "high", "order"])
+    return table.drop(columns=["granularity", "estimate", "similarity"] + ["param"] * (not any(table["param"])))
+
+
+def frequency_correlation(rows: pd.DataFrame, occurrences: pd.DataFrame) -> float:
+    """Spearman's correlation of one setting's values with the compound's occurrences in the same slice."""
+    both = rows.astype({"compound": str, "granularity": str}).merge(
+        occurrences, on=["granularity", "slice", "compound"]
+    )
+    return float(both[["value", "occurrences"]].corr(method="spearman").iloc[0, 1])

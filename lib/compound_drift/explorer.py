@@ -1,0 +1,109 @@
+"""The widgets of notebooks/explore.ipynb."""
+
+import html
+from collections.abc import Callable
+from functools import cache
+
+import ipywidgets as widgets
+import pandas as pd
+
+from compound_drift.features.table import is_transformer, matching
+from compound_drift.messages import StudyError
+from compound_drift.pipeline import discovery, tracing
+from compound_drift.pipeline.run import Run
+from compound_drift.report.files import shown
+from compound_drift.report.trace import as_image, histories
+from compound_drift.study import GRANULARITIES
+
+ANY = "any"
+ROWS = 25
+STYLE = """<style>
+.compound-drift { line-height: 1.45; } .compound-drift img { max-width: 100%; }
+.compound-drift td, .compound-drift th { padding: 1px 8px; text-align: left; }
+.compound-drift .note { opacity: 0.7; }
+</style>"""
+
+
+def _live(render: Callable[..., str], **controls: widgets.ValueWidget) -> widgets.VBox:
+    """Controls above a page that follows them. A user's mistake takes the page's place."""
+    page = widgets.HTML().add_class("compound-drift")
+
+    def update(_: object = None) -> None:
+        page.value = "<p>Working…</p>"
+        try:
+            page.value = STYLE + render(**{name: control.value for name, control in controls.items()})
+        except StudyError as error:
+            page.value = f"<p>{html.escape(str(error))}</p>"
+
+    for control in controls.values():
+        control.observe(update, "value")
+    update()
+    return widgets.VBox([widgets.HBox(list(controls.values()), layout={"flex_flow": "row wrap"}), page])
+
+
+def _table(frame: pd.DataFrame, source: str) -> str:
+    cells = frame.head(ROWS).astype(object).map(shown).to_html(index=False, border=0, classes="tex2jax_ignore")
+    return f'{cells}<p class="note">{min(ROWS, len(frame))} of {len(frame):,} rows. {html.escape(source)}.</p>'
+
+
+def compound_explorer(run: Run, first: str) -> widgets.VBox:
+    """One compound's trace, or several compounds in one plot."""
+    traced = cache(lambda *arguments: tracing.trace(run, *arguments))
+    usable = [name for name in run.approaches if name in tracing.STATIC or is_transformer(name)]
+    names = run.classes["compound"].tolist()
+    compound = widgets.Combobox(first, options=names, description="Compound", continuous_update=False)
+    others = widgets.Text(placeholder="others, with commas", description="Compare", continuous_update=False)
+    approach = widgets.Dropdown(options=[("overview", None), *zip(usable, usable, strict=True)], description="Approach")
+    layer = widgets.IntSlider(tracing.LAYER, 0, description="Layer", continuous_update=False)
+    granularity = widgets.Dropdown(options=GRANULARITIES, description="Granularity")
+
+    def fit_layers(_: object = None) -> None:
+        models = [name for name in run.transformers if approach.value in (None, name)]
+        layer.disabled = not models
+        layer.max = tracing.last_layer(run, models[0]) if models else layer.max
+
+    def render(compound: str, others: str, approach: str | None, layer: int, granularity: str) -> str:
+        typed = [name for name in (compound, *others.split(",")) if name.strip()]
+        traces = [traced(name, approach, layer, granularity) for name in typed]
+        if len(traces) < 2:
+            return traces[0]._repr_html_() if traces else "<p>Pick a compound, or type any two nouns.</p>"
+        return f'<img src="{as_image(histories(traces))}"><p class="note">{html.escape(run.source_line)}.</p>'
+
+    approach.observe(fit_layers, "value")
+    fit_layers()
+    return _live(render, compound=compound, others=others, approach=approach, layer=layer, granularity=granularity)
+
+
+def score_browser(run: Run) -> widgets.VBox:
+    """The best settings among those that fit the filters."""
+    scores = run.scoring.scores.table
+    controls = {
+        column: widgets.Dropdown(options=[ANY, *scores[column].unique()], description=column.capitalize())
+        for column in ("rating", "span", "approach", "granularity", "estimate", "similarity")
+    }
+
+    def render(**chosen: str) -> str:
+        rows = matching(scores, **{column: value for column, value in chosen.items() if value != ANY})
+        return _table(rows.sort_values("accuracy", ascending=False, kind="stable"), run.source_line)
+
+    return _live(render, **controls)
+
+
+def drift_browser(run: Run) -> widgets.VBox:
+    """The corpus's own compounds, ranked by their drift."""
+    ranked = cache(lambda occurrences: discovery.drifting_compounds(run, occurrences))
+
+    def render(occurrences: int, word: str, unlisted: bool) -> str:
+        rows = ranked(occurrences)
+        wanted = [
+            word.strip().lower() in name and not (unlisted and listed)
+            for name, listed in rows[["compound", "listed"]].to_numpy()
+        ]
+        return _table(rows[pd.Series(wanted, dtype=bool)], f"Study: {run.study.name}")
+
+    return _live(
+        render,
+        occurrences=widgets.Dropdown(options=[3, 5, 10, 25, 50], value=5, description="Uses a slice"),
+        word=widgets.Text(description="Containing", continuous_update=False),
+        unlisted=widgets.Checkbox(description="Only those that the study does not list"),
+    )

@@ -1,0 +1,3 @@
+"""A study's stages, wired together."""
+
+__all__: list[str] = []

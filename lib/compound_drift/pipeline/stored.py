@@ -1,0 +1,73 @@
+"""A study's published features, which stand in for its corpus where that is absent."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+
+from compound_drift.cache import Cache, Piece, file_digest
+from compound_drift.features import table
+from compound_drift.features.plan import ROWS
+from compound_drift.messages import StudyError
+from compound_drift.workers import Workers
+
+FORMAT_VERSION = 1
+SIDE_TABLES = ("slices", "occurrences", "neighbours", "topics", "topic_graphs", "models")
+
+
+def _split(folder: Path, path: Path, approach: str) -> None:
+    table.write_parquet(table.read_features(path, approach), folder / ROWS)
+
+
+@dataclass(frozen=True)
+class StoredFeatures:
+    """Answers as an `Extraction` does."""
+
+    folder: Path
+    cache: Cache
+    workers: Workers
+
+    @cached_property
+    def summary(self) -> dict:
+        summary = json.loads((self.folder / "stored.json").read_text())
+        if summary["format_version"] > FORMAT_VERSION:
+            raise StudyError(f"{self.folder} was written by a later release; upgrade compound-drift.")
+        return summary
+
+    @cached_property
+    def checksums(self) -> dict[str, str]:
+        return {path.name: file_digest(path) for path in sorted(self.folder.glob("*.parquet"))}
+
+    @property
+    def names(self) -> list[str]:
+        return self.summary["approaches"]
+
+    def pieces(self, names: Iterable[str]) -> dict[str, Piece]:
+        path = self.folder / "features.parquet"
+        key = self.checksums[path.name]
+        pieces = {name: self.cache.piece("features", (key, name), _split, path, name) for name in names}
+        self.workers.finish(pieces.values())
+        return pieces
+
+    def classes(self) -> pd.DataFrame:
+        return pd.read_csv(self.folder / "targets.csv", keep_default_na=False)
+
+    def retained(self) -> list[str]:
+        return self.classes().query("retained")["compound"].tolist()
+
+    def side_table(self, name: str) -> pd.DataFrame:
+        return pd.read_parquet(self.folder / f"{name}.parquet")
+
+
+def store_features(
+    folder: Path, features: pd.DataFrame, approaches: list[str], classes: pd.DataFrame, side: Mapping[str, pd.DataFrame]
+) -> None:
+    table.write_parquet(features, folder / "features.parquet", compression_level=19)
+    classes.to_csv(folder / "targets.csv", index=False)
+    for name, frame in side.items():
+        frame.to_parquet(folder / f"{name}.parquet", index=False, compression="zstd")
+    summary = {"format_version": FORMAT_VERSION, "approaches": approaches}
+    (folder / "stored.json").write_text(json.dumps(summary, indent=2) + "\n")

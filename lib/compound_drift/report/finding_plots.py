@@ -1,0 +1,108 @@
+"""Plots of what goes beyond the papers: corrected scores, controls, the predictor and the verdicts."""
+
+import textwrap
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from compound_drift.report.style import (
+    BLACK,
+    BLUE,
+    CLASS_COLOURS,
+    GREEN,
+    GREY,
+    MARKERS,
+    ORANGE,
+    PALETTE,
+    VERMILION,
+    panels,
+    plot,
+    shared_legend,
+)
+
+VERDICT_STYLES = {"holds": (GREEN, "o"), "fails": (VERMILION, "X"), "cannot be told": (GREY, "s")}
+
+
+def _rows(ax: Axes, labels: list[str], chance: float) -> None:
+    ax.set_yticks(range(len(labels)), labels)
+    ax.set_ylim(len(labels) - 0.5, -0.5)
+    ax.axvline(chance, color=GREY, linewidth=0.6)
+
+
+@plot
+def selection(best: pd.DataFrame) -> Figure:
+    approaches, ratings = list(best["approach"].unique()), list(best.groupby("rating", sort=False))
+    figure, axes = panels(len(ratings), 3, 3.3, 1 + 0.27 * len(approaches), sharex=True, sharey=True)
+    for ax, (rating, rows) in zip(axes, ratings, strict=True):
+        places = rows["approach"].map(approaches.index)
+        ax.hlines(places, rows["low"], rows["high"], color=BLUE, alpha=0.5)
+        ax.plot(rows["accuracy"], places, "D", color=VERMILION, label="best setting")
+        ax.plot(rows["corrected"], places, "o", color=BLUE, label="corrected for the search (95% interval)")
+        ax.plot(rows["permuted"], places, "x", color=BLACK, label="best on permuted labels")
+        _rows(ax, [name if name != "all" else "whole 2025 grid" for name in approaches], 0.5)
+        ax.set(title=f"{rating} rating", xlabel="accuracy")
+    axes[0].set_ylabel("approach")
+    shared_legend(figure, axes, columns=3 if len(axes) > 1 else 1)
+    return figure
+
+
+@plot
+def controls(scores: pd.DataFrame) -> Figure:
+    names, ratings = list(scores["control"].unique()), list(scores.groupby("rating", sort=False))
+    figure, axes = panels(len(ratings), 3, 3.3, 1 + 0.35 * len(names), sharex=True, sharey=True)
+    for ax, (rating, rows) in zip(axes, ratings, strict=True):
+        leaders = list(rows.groupby("approach", sort=False))
+        for number, (approach, own) in enumerate(leaders):
+            places = own["control"].map(names.index) + (number - (len(leaders) - 1) / 2) * 0.15
+            ax.plot(own["accuracy"], places, MARKERS[number], color=PALETTE[number], markersize=4.5, label=approach)
+        _rows(ax, [name.replace("_", " ") for name in names], 0.5)
+        ax.set(title=f"{rating} rating", xlabel="accuracy")
+    axes[0].set_ylabel("control")
+    shared_legend(figure, axes)
+    return figure
+
+
+@plot
+def predictions(held_out: pd.DataFrame, ratings: pd.DataFrame, classes: pd.DataFrame) -> Figure:
+    groups = list(held_out.groupby("rating", sort=False))
+    figure, axes = panels(len(groups), 3, 3.3, 3)
+    for ax, (rating, rows) in zip(axes, groups, strict=True):
+        predicted = rows.groupby("compound")["predicted"].mean()
+        rated, classed = ratings[f"{rating}_mean"], classes.set_index("compound")[f"class_{rating}"][predicted.index]
+        for name, colour in (CLASS_COLOURS | {"": GREY}).items():
+            own = predicted[classed == name]
+            ax.scatter(rated[own.index], own, s=12, color=colour, label=f"{name} class" if name else "mid-range")
+        ax.set(title=f"{rating} rating", xlabel="mean rating", ylabel="held-out prediction")
+    shared_legend(figure, axes)
+    return figure
+
+
+@plot
+def weights(table: pd.DataFrame) -> Figure:
+    groups = list(table.groupby("rating", sort=False))
+    figure, axes = panels(len(groups), 1, 8, 0.8 + 0.16 * max(len(rows) for _, rows in groups), sharex=True)
+    for ax, (rating, rows) in zip(axes, groups, strict=True):
+        ax.barh(range(len(rows)), rows["weight"], color=np.where(rows["weight"] > 0, ORANGE, BLUE))
+        _rows(ax, rows["summary"].tolist(), 0)
+        ax.set(title=f"{rating} rating", ylabel="summary")
+    axes[-1].set_xlabel("change in the predicted rating for one standard deviation")
+    return figure
+
+
+@plot
+def verdicts(table: pd.DataFrame) -> Figure:
+    """The comparisons of accuracies that the study could make."""
+    labels = [textwrap.fill(f"{row.comparison} ({row.paper})", 95) for row in table.itertuples()]
+    figure, (ax,) = panels(1, 1, 10, 0.8 + 0.27 * len(table))
+    places = np.arange(len(table))
+    for verdict, (colour, marker) in VERDICT_STYLES.items():
+        own = (table["verdict"] == verdict).to_numpy()
+        ax.hlines(places[own], table["low"][own], table["high"][own], color=colour)
+        ax.plot(table["estimate"][own], places[own], marker, color=colour, markersize=5, label=verdict)
+    _rows(ax, labels, 0)
+    ax.tick_params(axis="y", labelsize=7.5)
+    ax.set(xlabel="difference in accuracy (95% interval)", ylabel="comparison (paper)")
+    shared_legend(figure, [ax])
+    return figure

@@ -1,0 +1,87 @@
+"""One look for every plot."""
+
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+# Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
+BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK, GREY = (
+    "#0072B2",
+    "#D55E00",
+    "#009E73",
+    "#E69F00",
+    "#CC79A7",
+    "#56B4E9",
+    "#000000",
+    "#8C8C8C",
+)
+PALETTE = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK)
+CLASS_COLOURS = {"low": BLUE, "high": VERMILION}
+RATING_COLOURS = {"compound": BLACK, "modifier": ORANGE, "head": SKY}
+ESTIMATE_COLOURS = {"within": GREEN, "across": PURPLE}
+# For single compounds, apart from the classes' colours.
+COMPOUND_COLOURS = (BLACK, GREEN, PURPLE, ORANGE, SKY, GREY)
+MARKERS = "os^DvP"
+STYLE: Any = {
+    "font.size": 9,
+    "axes.titlesize": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.prop_cycle": mpl.cycler(color=PALETTE),
+    "axes.formatter.useoffset": False,
+    "legend.frameon": False,
+    "lines.markersize": 3.5,
+    "pdf.fonttype": 42,
+    # A dollar sign in a user's compound is not mathematics.
+    "text.parse_math": False,
+}
+
+
+def plot(draw: Callable[..., Figure]) -> Callable[..., Figure | None]:
+    """Draw in the project's style. With no data in its first argument there is no figure."""
+
+    @wraps(draw)
+    def styled(*data: Any, **options: Any) -> Figure | None:
+        with mpl.rc_context(STYLE):
+            return draw(*data, **options) if not data or len(data[0]) else None
+
+    return styled
+
+
+def panels(count: int, columns: int, width: float, height: float, **sharing: Any) -> tuple[Figure, list[Axes]]:
+    """`width` and `height` are one panel's, in inches."""
+    columns = min(columns, count)
+    rows = -(-count // columns)
+    figure = Figure(figsize=(max(width * columns, 5.5), height * rows + 0.5), layout="constrained")
+    axes = list(np.ravel(figure.subplots(rows, columns, squeeze=False, **sharing)))
+    for spare in axes[count:]:
+        spare.remove()
+    return figure, axes[:count]
+
+
+def shared_legend(figure: Figure, axes: Sequence[Axes], columns: int = 4) -> None:
+    entries = {label: handle for ax in axes for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)}
+    for ax in axes:
+        if legend := ax.get_legend():
+            legend.remove()
+    if entries:
+        figure.legend(list(entries.values()), list(entries), loc="outside upper center", ncols=columns)
+
+
+def band(ax: Axes, rows: Any, x: str, colour: str, label: str | None = None, **line: Any) -> None:
+    """A line through `mean`, in a band from `low` to `high`."""
+    ax.plot(rows[x], rows["mean"], color=colour, label=label, **line)
+    ax.fill_between(rows[x], rows["low"], rows["high"], color=colour, alpha=0.15, linewidth=0)
+
+
+def whole_ticks(ax: Axes, most: int = 5) -> None:
+    ax.xaxis.set_major_locator(mpl.ticker.MaxNLocator(most, integer=True, steps=[1, 2, 5, 10]))
+
+
+def stars(p: float) -> str:
+    return "*" * sum(p < level for level in (0.05, 0.01, 0.001))

@@ -1,0 +1,153 @@
+"""One compound's history, as frames, text, a plot and a self-contained page."""
+
+import base64
+import io
+import re
+import textwrap
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import cycle
+from pathlib import Path
+
+import matplotlib as mpl
+import pandas as pd
+from matplotlib.figure import Figure
+
+from compound_drift.report.files import shown, write_text
+from compound_drift.report.site import TEMPLATES
+from compound_drift.report.style import (
+    CLASS_COLOURS,
+    COMPOUND_COLOURS,
+    MARKERS,
+    STYLE,
+    panels,
+    plot,
+    shared_legend,
+    whole_ticks,
+)
+from compound_drift.report.time_plots import YEAR
+
+# A corpus must not be able to move a terminal's cursor or turn its text around.
+CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Trace:
+    """`print` it, show it in a notebook, or `save` it as a page."""
+
+    compound: str
+    source: str
+    occurrences: pd.DataFrame  # slice, occurrences
+    series: pd.DataFrame  # measure, method, slice, value, low, high, occurrences
+    bands: pd.DataFrame  # measure, method, group, slice, low, high
+    neighbours: pd.DataFrame  # slice, word, neighbours
+    sentences: pd.DataFrame  # kind, year, document, before, match, after, literalness
+    prediction: pd.DataFrame  # rating, predicted, predicted_class, rated, accuracy, spearman and their intervals
+    notes: tuple[str, ...]
+
+    def plot(self) -> Figure | None:
+        return histories([self]) if len(self.series) else None
+
+    def _summary(self) -> str:
+        attested = self.occurrences[self.occurrences["occurrences"] > 0]
+        total, first = attested["occurrences"].sum(), attested["slice"].min()
+        return f"{total:,} occurrence{'s' * int(total != 1)}, the first in the slice from {first}. {self.source}."
+
+    def _history(self) -> pd.DataFrame:
+        """A row for each slice that has the compound."""
+        values = self.series.set_index(["slice", "measure"])["value"].unstack(sort=False).rename_axis(columns=None)
+        return self.occurrences.query("occurrences > 0").join(values, on="slice").astype(object).map(shown)
+
+    def _predictions(self) -> list[str]:
+        return [
+            f"{row.rating}: {row.predicted:.1f} ({row.predicted_class})"
+            + (f", rated {row.rated:.1f}" if pd.notna(row.rated) else "")
+            + f". The model's accuracy on held-out compounds is {row.accuracy:.2f} "
+            f"({row.accuracy_low:.2f} to {row.accuracy_high:.2f}), and Spearman's ρ {row.spearman:.2f}."
+            for row in self.prediction.itertuples()
+        ]
+
+    def __str__(self) -> str:
+        history = self._history()
+        keys = {name: chr(ord("A") + place) for place, name in enumerate(history.columns[2:])}
+        methods = dict(zip(self.series["measure"], self.series["method"], strict=True))
+        sections = {
+            "Predicted compositionality (higher is more literal)": self._predictions(),
+            "Over time": history.rename(columns=keys).to_string(index=False).splitlines()
+            + [f"{key}: {name} ({methods[name]})" for name, key in keys.items()],
+            "Nearest neighbours": [f"{row.slice} {row.word}: {row.neighbours}" for row in self.neighbours.itertuples()],
+            "Sentences": [
+                f"{row.year}, {row.kind}: {row.before}[{row.match}]{row.after} ({row.document})"
+                for row in self.sentences.itertuples()
+            ],
+            "Notes": list(self.notes),
+        }
+        lines = [f"{self.compound}: {self._summary()}"]
+        for title, entries in sections.items():
+            wrapped = [textwrap.fill(entry, 110, initial_indent="  ", subsequent_indent="    ") for entry in entries]
+            lines += ["", title, *wrapped] if entries else []
+        return CONTROL.sub(" ", "\n".join(lines))
+
+    def _render(self, template: str) -> str:
+        figure = self.plot()
+        return TEMPLATES.get_template(template).render(
+            title=self.compound,
+            trace=self,
+            summary=self._summary(),
+            history=self._history(),
+            predictions=self._predictions(),
+            image=figure and as_image(figure),
+        )
+
+    def _repr_html_(self) -> str:
+        return self._render("trace_body.html")
+
+    def save(self, folder: str | Path) -> Path:
+        """Write the page into a folder, and return its path."""
+        name = "-".join(re.findall(r"[^\W_]+", self.compound))[:60]
+        if name != self.compound.replace(" ", "-"):
+            name += f"_{zlib.crc32(self.compound.encode()):08x}"
+        path = Path(folder) / f"{name}.html"
+        write_text(path, self._render("trace.html"))
+        return path
+
+
+def as_image(figure: Figure) -> str:
+    """As an address that holds the picture itself."""
+    with mpl.rc_context(STYLE):
+        figure.savefig(buffer := io.BytesIO(), format="png", dpi=130)
+    return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
+
+
+@plot
+def histories(traces: Sequence[Trace]) -> Figure:
+    """A panel a measure. A single compound has the number of occurrences written at each point."""
+    measures = list(
+        dict.fromkeys(pair for trace in traces for pair in trace.series[["measure", "method"]].itertuples(False))
+    )
+    figure, axes = panels(len(measures), 2, 5, 2.6, sharex=True)
+    for ax, (measure, method) in zip(axes, measures, strict=True):
+        for group, own in traces[0].bands[traces[0].bands["measure"] == measure].groupby("group"):
+            look = {"color": CLASS_COLOURS[str(group)], "alpha": 0.2, "linewidth": 0}
+            ax.fill_between(own["slice"], own["low"], own["high"], label=f"middle half of the {group} class", **look)
+        for trace, colour, marker in zip(traces, cycle(COMPOUND_COLOURS), cycle(MARKERS), strict=False):
+            own = (
+                trace.series[trace.series["measure"] == measure].set_index("slice").reindex(trace.occurrences["slice"])
+            )
+            ax.plot(own.index, own["value"], color=colour, marker=marker, linewidth=1, label=trace.compound)
+            # An interval from two or three sentences can be huge, and must not flatten everything else.
+            bars = [[(first, row.low), (first, row.high)] for first, row in own.dropna(subset="low").iterrows()]
+            ax.add_collection(
+                mpl.collections.LineCollection(bars, colors=colour, linewidths=0.7, alpha=0.5), autolim=False
+            )
+            for first, row in own.query("occurrences > 0").iterrows() if len(traces) == 1 else ():
+                ax.annotate(
+                    f"{row.occurrences:.0f}", (first, row.value), (2, 4), textcoords="offset points", fontsize=6.5
+                )
+        ax.margins(y=0.15)
+        ax.tick_params(labelbottom=True)
+        ax.set(title=method, xlabel=YEAR, ylabel=measure)
+        whole_ticks(ax)
+    shared_legend(figure, axes, columns=3 if len(axes) > 1 else 2)
+    return figure
