@@ -27,7 +27,5 @@ def checked_features(features: pd.DataFrame, listed: Collection[str]) -> pd.Data
     if len(unknown) == len(set(names.values())):
         raise StudyError("The feature table has none of the study's compounds.")
     if unknown:
-        notice(
-            f"{len(unknown)} compounds, such as {unknown[0]!r}, are not in the study and are not scored."
-        )
+        notice(f"{len(unknown)} compounds, such as {unknown[0]!r}, are not in the study and are not scored.")
     return rows.assign(compound=rows["compound"].astype(object).map(names))

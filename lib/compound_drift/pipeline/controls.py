@@ -76,8 +76,7 @@ def rescored(scoring: Scoring, side_table: Callable[[str], pd.DataFrame]) -> Ite
         rows = table.matching(read_rows([scoring.features[setting["approach"]]]), **setting)
         yield _scored(scoring.task, rows, "grouped_folds", grouped=True)
         own = cells[cells["granularity"] == setting["granularity"]].assign(**setting)
-        present = pd.MultiIndex.from_frame(own[["compound", "slice"]]).isin(
-            zip(rows["compound"], rows["slice"], strict=True)
-        )
+        cell = ["compound", "slice"]
+        present = pd.MultiIndex.from_frame(own[cell]).isin(pd.MultiIndex.from_frame(rows[cell]))
         yield _scored(scoring.task, own.assign(value=present.astype(float)), "missing_pattern")
         yield _scored(scoring.task, own.assign(value=own["occurrences"] / own["tokens"]), "frequency_alone")

@@ -1,0 +1,142 @@
+import json
+import re
+import shutil
+
+import nbformat
+import pandas as pd
+import planted
+import pytest
+from corpus_files import FORMATS, Text, sentence, write_corpus
+from typer.testing import CliRunner
+
+from compound_drift import StudyError
+from compound_drift.cli import app
+from compound_drift.features.table import COLUMNS, SETTING
+from compound_drift.pipeline.run import Run
+from compound_drift.publish import publish
+from compound_drift.runner import NOTEBOOKS, execute, own_kernel, run_study
+from compound_drift.study import HOME, read_study
+
+TEXTS = [
+    Text(
+        1854, [sentence("The gold/N mines/N/mine were closed/V/close ."), sentence("A silver/N @ @ spoon/N fell/V .")]
+    ),
+    Text(1859, [sentence("They sold/V/sell the goldmine/N for a silver/N - spoon/N .")]),
+    Text(1901, [sentence("The Gold/N Mines/N/mine are old/J .")]),
+]
+
+
+@pytest.mark.parametrize("format_name", FORMATS)
+def test_count_is_the_same_in_every_format(tmp_path, format_name):
+    path = write_corpus(tmp_path, TEXTS, format_name)
+    result = CliRunner().invoke(app, ["count", str(path), "silver_spoon", "Gold-Mine", "love song", "--jobs", "1"])
+    assert result.stdout == "compound\tdecade\tcount\ngold mine\t1850\t2\ngold mine\t1900\t1\nsilver spoon\t1850\t1\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["run", "nowhere.toml"], "no such study file"),
+        (["run", "--corpus", "nowhere"], "no such corpus"),
+        (["count", "nowhere", "credit card company"], "3 words"),
+    ],
+)
+def test_a_mistake_gets_one_message_and_no_traceback(command, arguments, message):
+    result = command(*arguments)
+    assert result.returncode == 1 and not result.stdout
+    assert message in result.stderr and len(result.stderr.splitlines()) == 1
+
+
+def test_a_whole_run_with_every_approach(inputs, run, command, tmp_path, monkeypatch):
+    """With an empty home folder, whose only kernel is broken (R21)."""
+    kernel = tmp_path / "home" / ".local" / "share" / "jupyter" / "kernels" / "python3" / "kernel.json"
+    kernel.parent.mkdir(parents=True)
+    kernel.write_text('{"argv": ["my-old-env"], "display_name": "old", "language": "python"}')
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("COMPOUND_DRIFT_CACHE", str(run.cache.root))
+    result = command("run", inputs / "study.toml", "--out", run.out, "--jobs", 1)
+    assert result.returncode == 0, result.stderr
+    assert result.stdout.strip() == str(run.out / "report" / "index.html")
+    assert [path for path in tmp_path.rglob("*") if path.is_file()] == [kernel]
+
+    assert list(pd.read_parquet(run.out / "features.parquet")) == COLUMNS
+    assert list(pd.read_parquet(run.out / "scores.parquet")) == [*SETTING, "rating", "span", "accuracy"]
+    assert pd.read_csv(run.out / "targets.csv")["class_head"].value_counts().to_dict() == {"low": 12, "high": 12}
+    provenance = json.loads((run.out / "provenance.json").read_text())
+    assert provenance["seed"] == 0 and len(provenance["inputs"]["corpus"]["corpus.conllu"]) == 64
+
+    promised = set(re.findall(r"`((?:tables|figures)/\w+)`", (HOME / "docs" / "papers.md").read_text()))
+    written = {name.rsplit(".", 1)[0] for name in provenance["files"]}
+    assert len(promised) > 30 and ("topics" in run.skipped or promised <= written)
+    for page in (run.out / "report").glob("*.html"):
+        links = re.findall(r'(?:href|src)="(?!data:)([^"#]+)', page.read_text())
+        assert links and all((page.parent / link).exists() for link in links)
+        assert 'class="finding"' in page.read_text() and "Warning" not in page.read_text()
+
+    folder = publish(run, home=tmp_path / "repository")
+    assert (folder / "tables" / "2025_table2.tex").exists() and not (folder / "tables" / "2025_table6.csv").exists()
+
+
+def test_a_study_of_ones_own_with_a_plain_list(inputs, tmp_path):
+    """From `init` to a report, leaving out classification. Tables of an earlier run do not linger."""
+    assert CliRunner().invoke(app, ["init", str(tmp_path / "my study")]).exit_code == 0
+    path = tmp_path / "my study" / "study.toml"
+    assert read_study(path).name == "my-study"
+    assert isinstance(CliRunner().invoke(app, ["init", str(path.parent)]).exception, StudyError)
+    path.write_text(path.read_text().split("[word2vec]")[0])
+    shutil.copytree(inputs / "conllu", path.parent / "corpus")
+    (path.parent / "compounds.txt").write_text("\n".join([*planted.NAMES[:3], "never $seen$"]))
+    (tmp_path / "out" / "tables").mkdir(parents=True)
+    for name in ("2025_table2.csv", "mine.csv"):
+        (tmp_path / "out" / "tables" / name).touch()
+    (tmp_path / "out" / "provenance.json").write_text('{"files": ["tables/2025_table2.csv"]}')
+
+    report = run_study(Run(study=path, out=tmp_path / "out", jobs=1, seed=8))
+    assert "classification, because the compounds have no ratings" in report.read_text()
+    assert (tmp_path / "out" / "figures" / "cooccurrence.png").exists() and not (
+        tmp_path / "out" / "scores.parquet"
+    ).exists()
+    assert (tmp_path / "out" / "tables" / "mine.csv").exists() and not (
+        tmp_path / "out" / "tables" / "2025_table2.csv"
+    ).exists()
+    for executed in (tmp_path / "out" / "notebooks").iterdir():
+        assert nbformat.read(executed, 4).metadata.papermill.parameters["seed"] == 8
+
+
+@pytest.mark.parametrize("path", [*NOTEBOOKS, HOME / "notebooks" / "explore.ipynb"], ids=lambda path: path.stem)
+def test_each_notebook_has_one_parameters_cell_and_no_path(path):
+    cells = nbformat.read(path, 4).cells
+    tags = [tag for cell in cells for tag in cell.metadata.get("tags", [])]
+    assert tags == ["parameters"] and str(HOME) not in path.read_text()
+
+
+def test_the_explorer_notebook_runs_and_a_misspelt_parameter_is_an_error(inputs, run, tmp_path):
+    """R19."""
+    parameters = {"study": str(inputs / "study.toml"), "cache": str(run.cache.root), "jobs": 1}
+    with own_kernel(tmp_path):
+        execute(HOME / "notebooks" / "explore.ipynb", tmp_path / "explore.ipynb", parameters)
+        with pytest.raises(StudyError, match="Unknown parameter sede"):
+            execute(NOTEBOOKS[1], tmp_path / "copy.ipynb", parameters | {"sede": 8})
+    assert (tmp_path / "explore.ipynb").read_text().count("application/vnd.jupyter.widget-view+json") == 3
+
+
+@pytest.mark.parametrize(("name", "value"), [("seed", "[1850, 1860]"), ("jobs", "false"), ("device", "gpu")])
+def test_a_parameter_of_the_wrong_type_is_named(name, value):
+    """R20."""
+    with pytest.raises(StudyError, match=name):
+        Run(**{name: value})
+
+
+def test_published_features_stand_in_for_the_corpus(inputs, run, tmp_path, capsys):
+    study = planted.write_study(tmp_path / "study.toml", inputs, planted.COUNTS, top='stored_features = "stored"\n')
+    original = Run(study=study, cache=run.cache.root, out=tmp_path / "out", jobs=1)
+    for name in ("figures/plot.png", "tables/table.csv", "report/index.html"):
+        (original.out / name).parent.mkdir(parents=True)
+        (original.out / name).touch()
+    publish(original, home=tmp_path / "repository")
+
+    study.write_text(study.read_text().replace("corpus.conllu", "absent"))
+    again = Run(study=study, jobs=1)
+    pd.testing.assert_frame_equal(again.scoring.scores.table, original.scoring.scores.table)
+    pd.testing.assert_frame_equal(again.controls, original.controls)
+    assert "starts from the published features" in capsys.readouterr().err

@@ -1,0 +1,139 @@
+import numpy as np
+import pandas as pd
+import pytest
+from corpus_files import sentence
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from compound_drift.corpus.tags import WordClass
+from compound_drift.models.census import noun_pairs
+from compound_drift.study import Slice
+from compound_drift.targets.compounds import Target
+from compound_drift.targets.joining import BREAK
+from compound_drift.targets.matching import Matcher
+
+SPAN = Slice(1900, 1909)
+NOUNS = (WordClass.NOUN, WordClass.PROPER_NOUN)
+
+
+def matched(tokens, targets):
+    types = pd.DataFrame([("", "", 0), *tokens], columns=["form", "lemma", "word_class"])
+    found = Matcher(types, targets).occurrences(np.r_[1 : len(types), 0])
+    return [(targets[target].name, position, length) for target, position, length in found.to_numpy().tolist()]
+
+
+def spelled(corpus):
+    lemmas = corpus.vocabulary.lemmas
+    return " ".join("|" if word == BREAK else lemmas[word] for word in corpus.joined(SPAN).words)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a Gold/J MINES/N/mine", [("gold mine", 1, 2)]),
+        ("gold/N - mine/N", [("gold mine", 0, 3)]),
+        ("gold-mines/N/gold-mine Goldmine/P", [("gold mine", 0, 1), ("gold mine", 1, 1)]),
+        ("gold-mine/J gold/N mine", []),
+        ("gold/N , mine/N gold/N @ mine/N", []),
+        ("loved/V/love songs/N/song", []),
+        ("swimming/V/swim pools/N/pool", [("swimming pool", 0, 2)]),
+        ("contact/N lenses/N/lens", [("contact lenses", 0, 2)]),
+        ("health/N insurance/N company/N", [("health insurance", 0, 2)]),
+        ("life/N insurance/N company/N", [("insurance company", 1, 2)]),
+        ("labor/N unions/N/union", [("labour union", 0, 2)]),
+    ],
+)
+def test_what_counts_as_an_occurrence(text, expected):
+    names = ["gold mine", "love song", "swimming pool", "contact lenses", "health insurance", "insurance company"]
+    assert matched(sentence(text), [*map(Target, names), Target("labour union", ("labor union",))]) == expected
+
+
+def by_plain_loop(tokens, names):
+    def spells(token, word):
+        return token.form.lower() == word or (token.word_class in NOUNS and token.lemma == word)
+
+    found, at = [], 0
+    while at < len(tokens):
+        for name in names:
+            modifier, head = name.split()
+            end = at + 1 + (at + 1 < len(tokens) and tokens[at + 1].form == "-")
+            if tokens[at].word_class in NOUNS and any(spells(tokens[at], modifier + link + head) for link in ("", "-")):
+                end = at
+            elif not (end < len(tokens) and spells(tokens[at], modifier) and spells(tokens[end], head)):
+                continue
+            if tokens[end].word_class in NOUNS:
+                found.append((name, at, end - at + 1))
+                at = end
+                break
+        at += 1
+    return found
+
+
+TOKENS = sentence("a/N A/J as/N/a as/V/a b/N B/P bs/N/b b/V c/N - , @ ab/N a-b/N ab/J bcs/N/bc")
+
+
+@settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@given(st.lists(st.sampled_from(TOKENS), min_size=4))
+def test_matcher_agrees_with_a_plain_loop(tokens):
+    names = ["a b", "b c", "c c"]
+    assert matched(tokens, list(map(Target, names))) == by_plain_loop(tokens, names)
+
+
+def test_joining_drops_punctuation_and_stops_at_sentence_ends_and_redactions(corpus_of):
+    text = "A gold/N - mine/N , gold/N | mine/N a silver/N" + " @" * 10 + " spoon/N"
+    corpus = corpus_of({1900: [text]}, "gold mine", "silver spoon")
+    assert spelled(corpus) == "a gold_mine gold | mine a silver" + " |" * 10 + " spoon |"
+    assert corpus.store.text(SPAN).size == 10
+
+
+def test_a_constituent_is_the_lemma_that_the_corpus_uses(corpus_of):
+    targets = ("contact lenses", Target("labour union", ("labor union",)), "sacred cow")
+    corpus = corpus_of({1900: ["contact/N lenses/N/lens labor/N labor/N labour/N union/V sacred/J cow/N"]}, *targets)
+    roles, lemmas = corpus.vocabulary.roles, corpus.vocabulary.lemmas
+    assert [lemmas.get(word) for word in roles["modif"]] == ["contact", "labor", None]
+    assert [lemmas.get(word) for word in roles["head"]] == ["lens", None, "cow"]
+
+
+def test_paraphrases_are_two_nouns_around_a_preposition(corpus_of):
+    text = (
+        ", changes/N/change in the climate/N | change/N of climate/N | change/V of climate/N | change/N by climate/N"
+        "| change/N of the warm/J climate/N | change/N of climate/N change/N | change/N of"
+    )
+    corpus = corpus_of({1900: [text]}, "climate change")
+    joined, lemmas = corpus.joined(SPAN), corpus.vocabulary.lemmas
+    spans = [" ".join(lemmas[joined.words[start:stop]]) for _, start, stop in joined.paraphrases.to_numpy()]
+    assert spans == ["change in the climate", "change of climate"]
+
+
+def test_productivity_counts_pairs_with_no_third_noun(corpus_of):
+    text = "gold/N mine/N , gold/N mines/N/mine and gold/N ring/N | gold/N bar/N stool/N | gold/N Coast/P"
+    corpus = corpus_of({1900: [text]}, "gold mine")
+    lemmas = corpus.vocabulary.lemmas
+    pairs = [(lemmas[m], lemmas[h], n) for m, h, n in noun_pairs(corpus.store.text(SPAN)).to_numpy()]
+    assert pairs == [("gold", "mine", 2), ("gold", "ring", 1)]
+
+
+def test_control_counts_constituents_only_in_documents_without_their_compound(corpus_of):
+    corpus = corpus_of({1900: ["gold/N mine/N and gold/N ore/N", "gold/N and mine/N"]}, "gold mine", apart=True)
+    assert spelled(corpus) == "gold_mine and _ ore | gold and mine |"
+
+
+def test_control_keeps_equally_many_occurrences_or_none(corpus_of):
+    corpus = corpus_of({1900: ["gold/N mine/N , " * 5 + "love/N song/N"]}, "gold mine", "love song", equal=2)
+    assert sorted(spelled(corpus).split()) == ["_"] * 4 + ["gold_mine"] * 2 + ["|"]
+
+
+def test_control_shuffles_documents_inside_the_study_only(corpus_of):
+    store = corpus_of({year: [f"w{year}"] for year in [1800, *range(1900, 1920)]}, "a b").store
+    shuffled = store.shuffled(0, Slice(1900, 1919))
+    early, late, outside = (
+        set(store.types["form"][shuffled.text(Slice(first, first + 9)).tokens]) - {""} for first in (1900, 1910, 1800)
+    )
+    assert len(early) == len(late) == 10 and not early & late and outside == {"w1800"}
+    assert early != {f"w{year}" for year in range(1900, 1910)}
+
+
+def test_any_occurrence_can_be_quoted(corpus_of):
+    text = corpus_of({1900: ["One ."], 1905: ["No . | It is a Gold/N - mine/N , sir ."]}, "gold mine").store.text(SPAN)
+    assert text.quote(9, 3) == ("It is a ", "Gold-mine", ", sir.")
+    assert text.documents["year"].iloc[text.document_at(np.array([9]))].tolist() == [1905]

@@ -1,0 +1,98 @@
+import re
+
+import pandas as pd
+import planted
+import pytest
+
+import compound_drift
+from compound_drift import LoadedStudy, StudyError, explorer
+from compound_drift.features.table import matching
+from compound_drift.study import HOME
+
+
+@pytest.fixture(scope="module")
+def study(run):
+    return LoadedStudy(run)
+
+
+def test_a_rated_compound_is_predicted_by_models_that_never_saw_it(study, run):
+    name = planted.DRIFTING[0]
+    trace = study.trace(name.replace(" ", "").upper())
+    held_out = matching(run.predictors["full", "compound"].held_out, compound=name)
+    assert trace.prediction.loc[0, ["predicted", "predicted_class"]].tolist() == [held_out["predicted"].mean(), "low"]
+    assert trace.occurrences["occurrences"].tolist() == [10, 9, 8, 7, 6, 5]
+    assert trace.series["measure"].nunique() == 6 and set(trace.bands["group"]) == {"low", "high"}
+    fit = matching(trace.series, method="tiny cos-token head-cont l1")
+    assert (fit["occurrences"] == 4).all() and (fit["low"] < fit["value"]).all() and (fit["value"] < fit["high"]).all()
+    years = trace.sentences.groupby("kind")["year"].mean()
+    assert years["earliest"] == 1901 and years["most literal"] < years["least literal"]
+    assert set(trace.sentences["match"]) == {name} and set(trace.neighbours["slice"]) == {1900, 1930}
+
+
+@pytest.mark.parametrize(("name", "expected"), [(planted.UNLISTED_DRIFTING, "low"), (planted.UNLISTED_LITERAL, "high")])
+def test_an_unlisted_compound_gets_what_needs_no_retraining(study, name, expected):
+    trace = study.trace(name)
+    assert set(trace.prediction["predicted_class"]) == {expected}
+    assert "need retraining: word2vec" in trace.notes[0] and len(trace.neighbours) == 6
+
+
+def test_a_rare_compound_gets_no_prediction_and_its_text_stays_text(inputs, run, command, tmp_path, monkeypatch):
+    monkeypatch.setenv("COMPOUND_DRIFT_CACHE", str(run.cache.root))
+    result = command("trace", planted.RARE, "--study", inputs / "study.toml", "--out", "out", "--jobs", 1)
+    assert "Too few occurrences" in result.stdout and "Predicted" not in result.stdout
+    page = tmp_path / "out" / "traces" / "zimod-zihead.html"
+    assert result.stdout.splitlines()[-1] == str(page)
+    assert "&lt;script&gt;" in page.read_text() and not re.search(r"<script|(src|href)=\"(?!data:)", page.read_text())
+
+
+def test_a_compound_that_does_not_occur_gets_suggestions(study):
+    with pytest.raises(StudyError, match="does not occur.*Near it: zumod zuhead"):
+        study.trace("zumod zuheat")
+
+
+def test_the_corpus_own_drifting_compounds_come_first(study):
+    ranked = study.drifting().query("compound in @planted.THEME_OF")
+    assert set(ranked["compound"].head(13)) == {*planted.DRIFTING, planted.UNLISTED_DRIFTING}
+    assert ranked.query("not listed")["compound"].tolist() == [planted.UNLISTED_DRIFTING, planted.UNLISTED_LITERAL]
+
+
+def test_ones_own_features_are_scored_as_the_studys(study):
+    setting = {"approach": "ppmi", "granularity": "fine", "vectors": "comp-head"}
+    rows = study.features(**setting)[["compound", "slice", "value"]]
+    ours = study.score(rows.assign(compound=rows["compound"].str.title()))
+    assert ours["accuracy"].tolist() == study.scores(**setting)["accuracy"].tolist()
+    for faulty, message in [(rows.drop(columns="slice"), "lacks"), (rows.assign(value="high"), "no number")]:
+        with pytest.raises(StudyError, match=message):
+            study.score(faulty)
+    with pytest.raises(StudyError, match="more than one value"):
+        study.score(pd.concat([rows, rows]))
+
+
+def test_a_plot_needs_one_setting(study):
+    with pytest.raises(StudyError, match="Choose: .*vectors"):
+        study.plot(approach="ppmi")
+    ax = study.plot(planted.NAMES[0], approach="ppmi", vectors="comp-head")
+    expected = study.features(approach="ppmi", vectors="comp-head", granularity="fine", compound=planted.NAMES[0])
+    assert ax.lines[-1].get_ydata().tolist() == expected["value"].tolist()
+
+
+def test_the_explorer_follows_its_controls(run):
+    controls, page = explorer.compound_explorer(run, planted.NAMES[0]).children
+    compound, others, approach, layer, _ = controls.children
+    assert "Sentences" in page.value and layer.max == 2
+    approach.value, others.value = "word2vec", planted.NAMES[1]
+    assert layer.disabled and "<img" in page.value and "Sentences" not in page.value
+    compound.value = "<b> x"
+    assert "&lt;b&gt; x" in page.value and "does not occur" in page.value
+
+
+def test_the_manuals_examples_run(study, tmp_path, monkeypatch):
+    """On the planted study, with its own compounds and model in place of the demo's."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(compound_drift, "load_study", lambda name: study, raising=False)
+    code = "\n".join(re.findall(r"```python\n(.*?)```", (HOME / "docs" / "python.md").read_text(), re.S))
+    for theirs, ours in {"corner stone": planted.NAMES[0], "interest rate": planted.NAMES[1], "BERT": "tiny"}.items():
+        code = code.replace(theirs, ours)
+    exec(code, variables := {})
+    assert len(variables["my_scores"]) == 6 and len(list(tmp_path.rglob("*.html"))) == 1
+    assert sorted(compound_drift.__all__) == ["LoadedStudy", "StudyError", "Trace", "load_study"]
