@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from compound_drift.evaluation.trajectories import Trajectories
-from compound_drift.features.table import is_transformer
+from compound_drift.features.table import is_transformer, matching
 
-VERSION = 1
+VERSION = 2
 PAIRS = ("comp-modif", "comp-head", "modif-head", "comp-preposition", "modif-cont", "head-cont")
 # The logarithm of a rate needs a floor for zero: one in a hundred million tokens.
 RATE_FLOOR = 1e-8
@@ -39,6 +39,7 @@ def summarise(features: pd.DataFrame) -> pd.DataFrame:
     """A row a compound, with columns such as "ppmi: comp-head, level". A trend is a change a century."""
     columns = {}
     compounds = sorted(features["compound"].unique())
+    frequencies = matching(features, approach="frequency", vectors="comp").astype({"compound": str})
     for approach, rows in features.groupby("approach", observed=True):
         trajectories = Trajectories.of(rows, compounds)
         settings = trajectories.settings
@@ -48,7 +49,8 @@ def summarise(features: pd.DataFrame) -> pd.DataFrame:
             values = _mean(trajectories.values[members])
             if approach in ("frequency", "productivity"):
                 values = np.log10(values + RATE_FLOOR)
-            for name, summary in _shape(values, trajectories.slices / 100).items():
+            weights = _weights(frequencies, settings["granularity"][members[0]], trajectories)
+            for name, summary in _shape(values, weights, trajectories.slices / 100).items():
                 columns[f"{signal}, {name}"] = summary
     return pd.DataFrame(columns, pd.Index(compounds, name="compound"))
 
@@ -58,13 +60,19 @@ def _mean(values: np.ndarray) -> np.ndarray:
         return np.nansum(values, axis=0) / np.isfinite(values).sum(axis=0)
 
 
-def _shape(values: np.ndarray, centuries: np.ndarray) -> dict[str, np.ndarray]:
+def _weights(frequencies: pd.DataFrame, granularity: str, like: Trajectories) -> np.ndarray:
+    """Slices x compounds. A slice with one use says less than a slice with fifty, and may be a chance sequence."""
+    rates = matching(frequencies, granularity=granularity).pivot(index="slice", columns="compound", values="value")
+    return np.sqrt(rates.reindex(index=like.slices, columns=list(like.compounds)).fillna(0).to_numpy(float) + RATE_FLOOR)
+
+
+def _shape(values: np.ndarray, weights: np.ndarray, centuries: np.ndarray) -> dict[str, np.ndarray]:
     """Level, trend and latest value of slices x compounds."""
     known = np.isfinite(values)
     times = np.where(known, centuries[:, None], np.nan)
-    level, offsets = _mean(values), times - _mean(times)
+    level, offsets = _mean(values * weights) / _mean(np.where(known, weights, np.nan)), times - _mean(times)
     # A penalty of half a century squared keeps two close points from making a steep trend.
-    trend = np.nansum(offsets * (values - level), axis=0) / (np.nansum(offsets**2, axis=0) + 0.25)
+    trend = np.nansum(offsets * (values - _mean(values)), axis=0) / (np.nansum(offsets**2, axis=0) + 0.25)
     latest = values[len(values) - 1 - known[::-1].argmax(axis=0), np.arange(values.shape[1])]
     return {"level": level, "trend": np.where(known.sum(axis=0) > 1, trend, np.nan), "latest": latest}
 

@@ -151,7 +151,7 @@ def ablation(drops: pd.DataFrame) -> Figure:
                 places = own["approach"].map(models.index) + offset * 0.25
                 ax.scatter(own["drop"], places, s=12, color=colour, alpha=0.7, linewidths=0, label=f"{rating} rating")
         ax.set_yticks(range(len(models)), models)
-        ax.set(title=f"another {parameter}".replace("another vectors", "other vectors"), xlabel="drop in accuracy")
+        ax.set(title=f"changing {parameter}", xlabel="drop in accuracy")
         ax.set_ylim(len(models) - 0.5, -0.5)
     axes[0].set_ylabel("model")
     shared_legend(figure, axes)

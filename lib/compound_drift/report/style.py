@@ -34,6 +34,8 @@ STYLE: Any = {
     "axes.spines.right": False,
     "axes.prop_cycle": mpl.cycler(color=PALETTE),
     "axes.formatter.useoffset": False,
+    "figure.constrained_layout.h_pad": 0.07,
+    "figure.constrained_layout.w_pad": 0.07,
     "legend.frameon": False,
     "lines.markersize": 3.5,
     "pdf.fonttype": 42,

@@ -35,8 +35,8 @@ def in_units(rows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
     """One setting's rows as they are plotted, and what their axis says."""
     setting = rows.iloc[0]
     if setting["similarity"] == "direct":
-        return rows.assign(value=rows["value"] * 1e6), f"{setting['approach']} per million tokens"
-    return rows, "similarity to the slice before" if setting["estimate"] == "across" else "relatedness"
+        return rows.assign(value=rows["value"] * 1e6), "per million tokens"
+    return rows, "similarity across time" if setting["estimate"] == "across" else "relatedness"
 
 
 def compound_lines(ax: Axes, rows: pd.DataFrame, compounds: Sequence[str], linewidth: float = 0.8) -> None:
