@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 from compound_drift import StudyError
 from compound_drift.cli import app
 from compound_drift.features.table import COLUMNS, SETTING
+from compound_drift.pipeline.results import write_provenance
 from compound_drift.pipeline.run import Run
 from compound_drift.publish import publish
 from compound_drift.runner import NOTEBOOKS, execute, own_kernel, run_study
@@ -130,9 +131,11 @@ def test_a_parameter_of_the_wrong_type_is_named(name, value):
 def test_published_features_stand_in_for_the_corpus(inputs, run, tmp_path, capsys):
     study = planted.write_study(tmp_path / "study.toml", inputs, planted.COUNTS, top='stored_features = "stored"\n')
     original = Run(study=study, cache=run.cache.root, out=tmp_path / "out", jobs=1)
-    for name in ("figures/plot.png", "tables/table.csv", "report/index.html"):
-        (original.out / name).parent.mkdir(parents=True)
-        (original.out / name).touch()
+    for name in ("figures", "tables"):
+        (original.out / name).mkdir(parents=True)
+    with pytest.raises(StudyError, match="no finished run"):
+        publish(original, home=tmp_path / "repository")
+    write_provenance(original, [], complete=True)
     publish(original, home=tmp_path / "repository")
 
     study.write_text(study.read_text().replace("corpus.conllu", "absent"))
@@ -140,3 +143,11 @@ def test_published_features_stand_in_for_the_corpus(inputs, run, tmp_path, capsy
     pd.testing.assert_frame_equal(again.scoring.scores.table, original.scoring.scores.table)
     pd.testing.assert_frame_equal(again.controls, original.controls)
     assert "starts from the published features" in capsys.readouterr().err
+    assert len(Run(study=study, ratings=inputs / "ratings.tsv", jobs=1).retrained_controls) == 12
+
+    study.write_text(study.read_text().replace("class_size = 12", "class_size = 6"))
+    smaller = Run(study=study, jobs=1)
+    assert (smaller.classes["class_head"] == "low").sum() == 6 and "the controls that retrain" in smaller.skipped
+    study.write_text(study.read_text().replace("[frequency]", ""))
+    with pytest.raises(StudyError, match="cannot stand in"):
+        Run(study=study).features()

@@ -13,9 +13,10 @@ from compound_drift.features import table
 from compound_drift.features.plan import Plan
 from compound_drift.features.table import SETTING, matching
 from compound_drift.models import encoders, topics
-from compound_drift.pipeline.controls import CONTROLS
+from compound_drift.pipeline import controls, results
 from compound_drift.pipeline.extraction import Extraction
 from compound_drift.pipeline.run import Run
+from compound_drift.pipeline.scoring import read_rows
 from compound_drift.study import HOME, Study, read_study
 from compound_drift.workers import Workers
 
@@ -62,13 +63,34 @@ def test_shuffled_labels_score_chance(run):
     assert np.mean(means) == pytest.approx(0.5, abs=0.06)
 
 
-def test_controls_take_away_what_they_should(run):
+def test_controls_take_away_what_they_should(run, monkeypatch):
     scores = matching(run.controls, rating="compound").set_index(["control", "approach"])["accuracy"]
-    assert set(scores.index.get_level_values("control")) == set(CONTROLS)
-    # Every compound is in every slice, and the drift is no effect of frequency or of shared documents.
-    assert scores["missing_pattern"].max() <= 0.6
-    assert min(scores["equal_occurrences", "cooccurrence"], scores["constituents_apart", "cooccurrence"]) >= 0.8
+    assert set(scores.index.get_level_values("control")) == set(controls.CONTROLS)
     assert ("constituents_apart", "tiny") not in scores and ("shuffled_time", "tiny") in scores
+    assert scores["missing_pattern"].max() <= 0.6  # every compound is in every slice
+
+    # The planted drift is no effect of frequency, of shared documents, or of the order of time.
+    fixed = pd.DataFrame([["cooccurrence", "fine", "within", "cos", "comp-COMB", ""]], columns=SETTING)
+    monkeypatch.setattr(controls, "leading_settings", lambda _: fixed)
+    retrained = controls.joined(controls.retrained(run.extraction, run.scoring))
+    assert retrained["control"].nunique() == 4 and retrained["accuracy"].min() >= 0.9
+
+
+def test_equal_occurrences_are_counted_in_the_slice_itself(corpus_of, tmp_path):
+    """One use in each of two decades makes two in the coarse slice."""
+    corpus = corpus_of({year: ["a/N b/N c/V | a/N c/V | b/N c/V"] for year in (1900, 1910)}, "a b", equal=2)
+    study = Study(name="test", slices=corpus.slices, cooccurrence={"stop_contexts": 0, "min_context_count": 1})
+    rows = read_rows(Extraction(Plan(study, corpus, Cache(tmp_path)), Workers(1)).pieces(["cooccurrence"]).values())
+    rows = matching(rows, vectors="comp-head")
+    assert set(rows["granularity"]) == {"coarse"} and set(rows["similarity"]) == {"cos", "nn-share", "nn-cos"}
+
+
+def test_a_study_of_frequency_alone_has_no_controls_and_never_overwrites_its_inputs(inputs, tmp_path):
+    run = small_run(inputs, tmp_path, "[frequency]\n", out=tmp_path / "out")
+    results.write_results(run)
+    assert run.controls.empty and (run.out / "scores.parquet").exists()
+    with pytest.raises(StudyError, match="would overwrite"):
+        results.prepare_folder(small_run(inputs, tmp_path, out=run.out, ratings=run.out / "targets.csv"))
 
 
 def test_the_ccoha_study_makes_the_papers_7264_settings(inputs, tmp_path, monkeypatch):
@@ -144,8 +166,15 @@ def test_retention_needs_successive_slices_at_both_granularities(corpus_of, tmp_
         1930: ["c/N d/N e/N f/N gh/N"],
     }
     corpus = corpus_of(written, "a b", "c d", "e f", "g h")
-    study = Study(name="test", slices=corpus.slices, targets={"exclude": ["G-H"]})
-    assert Extraction(Plan(study, corpus, Cache(tmp_path)), Workers(1)).retained() == ["e f"]
+    study = Study(name="test", slices=corpus.slices)
+    assert Extraction(Plan(study, corpus, Cache(tmp_path)), Workers(1)).retained() == ["e f", "g h"]
+
+
+def test_excluded_compounds_get_features_but_no_class(inputs, tmp_path):
+    run = small_run(inputs, tmp_path, "[frequency]\n")
+    run.study = run.study.with_("targets", exclude=(planted.NAMES[0].upper(),))
+    assert run.classes.query("not retained")["compound"].tolist() == planted.NAMES[:1]
+    assert planted.NAMES[0] in set(run.features()["compound"])
 
 
 def test_without_graph_tool_the_run_says_so_once_and_goes_on(inputs, tmp_path, monkeypatch, capsys):

@@ -59,7 +59,9 @@ def test_summaries_by_hand():
     assert found.to_numpy() == pytest.approx(np.array([[0.3, 0.5 / 2.25, 0.6], [0.7, np.nan, 0.7]]), nan_ok=True)
 
     rates = [
-        table.rows({("direct", "comp", ""): np.array([rate, 1.0])}, ["a b", "c d"], year, approach="frequency", **shared)
+        table.rows(
+            {("direct", "comp", ""): np.array([rate, 1.0])}, ["a b", "c d"], year, approach="frequency", **shared
+        )
         for year, rate in {1800: 0.01, 1900: 0.01, 2000: 0.04}.items()
     ]
     weighted = summaries.summarise(table.concat([features, *rates]))

@@ -3,6 +3,7 @@ import re
 import pandas as pd
 import planted
 import pytest
+from corpus_files import Text, sentence, write_corpus
 
 import compound_drift
 from compound_drift import LoadedStudy, StudyError, explorer
@@ -45,13 +46,21 @@ def test_a_rare_compound_gets_no_prediction_and_its_text_stays_text(inputs, run,
     assert "&lt;script&gt;" in page.read_text() and not re.search(r"<script|(src|href)=\"(?!data:)", page.read_text())
 
 
+def test_a_plural_is_traced_as_its_compound(tmp_path):
+    corpus = write_corpus(tmp_path, [Text(1900, [sentence("gold/N mines/N/mine , tin/N mine/N")])], "conllu")
+    (tmp_path / "list.txt").write_text("gold mine")
+    (tmp_path / "study.toml").write_text("[frequency]")
+    study = compound_drift.load_study(tmp_path, corpus=corpus, ratings=tmp_path / "list.txt", jobs=1)
+    assert [study.trace(name).compound for name in ("Gold Mines", "tin-mines")] == ["gold mine", "tin mine"]
+
+
 def test_a_compound_that_does_not_occur_gets_suggestions(study):
     with pytest.raises(StudyError, match="does not occur.*Near it: zumod zuhead"):
         study.trace("zumod zuheat")
 
 
 def test_the_corpus_own_drifting_compounds_come_first(study):
-    ranked = study.drifting().query("compound in @planted.THEME_OF")
+    ranked = study.drifting(15).query("compound in @planted.THEME_OF")
     assert set(ranked["compound"].head(13)) == {*planted.DRIFTING, planted.UNLISTED_DRIFTING}
     assert ranked.query("not listed")["compound"].tolist() == [planted.UNLISTED_DRIFTING, planted.UNLISTED_LITERAL]
 

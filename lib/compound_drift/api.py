@@ -17,6 +17,7 @@ from compound_drift.pipeline.scoring import Task
 from compound_drift.report import time_plots
 from compound_drift.report.style import STYLE
 from compound_drift.report.trace import Trace
+from compound_drift.study import RATINGS
 
 
 def load_study(
@@ -88,8 +89,10 @@ class LoadedStudy:
         """The corpus's own compounds, by how far they have drifted from their constituents."""
         return discovery.drifting_compounds(self._run, occurrences)
 
-    def plot(self, *compounds: str, ax: Axes | None = None, rating: str = "compound", **setting: str) -> Axes:
+    def plot(self, *compounds: str, ax: Axes | None = None, rating: str | None = None, **setting: str) -> Axes:
         """Listed compounds over time against the class means, for the one setting that the keywords leave."""
+        if rating not in (None, *RATINGS):
+            raise StudyError(f"There is no rating {rating!r}; there are {', '.join(RATINGS)}.")
         rows = self.features(**({"granularity": "fine"} | setting))
         if open_columns := [column for column in SETTING if rows[column].nunique() > 1]:
             choices = "; ".join(f"{name} ({', '.join(sorted(rows[name].unique())[:16])})" for name in open_columns)
@@ -102,7 +105,7 @@ class LoadedStudy:
                 from matplotlib import pyplot
 
                 ax = pyplot.subplots(layout="constrained")[1]
-            time_plots.trajectory(ax, rows, self._run.classes, names, rating)
+            time_plots.trajectory(ax, rows, self._run.classes, names, rating or self._run.rating)
             ax.legend(title=self._run.source_line)
         return ax
 

@@ -65,9 +65,9 @@ def features(
     from compound_drift.pipeline.run import Run
 
     opened = Run(**context.params)
-    results.prepare_folder(opened.out)
+    results.prepare_folder(opened)
     path = results.write_features(opened)
-    results.write_provenance(opened, results.earlier_files(opened.out))
+    results.write_provenance(opened, results.read_provenance(opened.out)["files"])
     print(path)
 
 
@@ -103,7 +103,7 @@ def trace(
     from compound_drift.pipeline.run import Run
 
     opened = Run(**{name: value for name, value in context.params.items() if name != "compound"})
-    results.prepare_folder(opened.out)
+    results.prepare_folder(opened)
     traced = tracing.trace(opened, compound)
     print(traced)
     print(traced.save(opened.out / "traces"))

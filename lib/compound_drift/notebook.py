@@ -67,6 +67,8 @@ class Notebook:
             return None if run.classified else "the compounds have no ratings to make classes from"
         if need == "ratings":
             return None if run.ratings is not None and run.classified else "the run has no ratings"
+        if need == "grid":
+            return None if len(self.grid) else "the study has no approach of the 2025 paper"
         if need == "corpus":
             return "the corpus is not here" if run.stored else None
         wanted = need.split(" or ")
@@ -77,7 +79,7 @@ class Notebook:
     def has(self, what: str, *needs: str) -> bool:
         """Whether the run has what `what` needs; if not, say that it is left out.
 
-        A need is "classes", "ratings", "corpus", "transformers", an approach, or several approaches joined by "or".
+        A need is "classes", "ratings", "grid", "corpus", "transformers", an approach, or several joined by "or".
         """
         if why := next(filter(None, map(self._lacking, needs)), None):
             self.left_out(what, why)
@@ -120,18 +122,14 @@ class Notebook:
         fewer = f" It searches at most {most} settings of each approach, so the full search's would be higher."
         self.say(f"The permuted figure is the mean best over {settings.permutations} shuffles.{fewer if most else ''}")
 
-    @property
-    def rating(self) -> str:
-        """The rating that plots show when they show one."""
-        return [*self.run.task.ratings, "compound"][0]
-
     @cached_property
     def examples(self) -> list[str]:
         """The study's own choice of sample compounds, or else the best attested of each class."""
         fine = self.run.side_table("occurrences").query("granularity == 'fine' and occurrences > 0")
         ranked = fine.groupby("compound").size().sort_values(ascending=False, kind="stable").index
+        ranked = ranked[ranked.isin(self.run.classes["compound"])]
         chosen = [name for name in self.study.report.examples if name in ranked]
-        classes = self.run.classes.set_index("compound")[f"class_{self.rating}"][ranked]
+        classes = self.run.classes.set_index("compound")[f"class_{self.run.rating}"][ranked]
         by_class = [name for group in ("high", "low") for name in ranked[classes == group][:2]]
         return chosen or by_class or list(ranked[:4])
 

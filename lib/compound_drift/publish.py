@@ -7,6 +7,7 @@ from pathlib import Path
 import nbformat
 
 from compound_drift.messages import StudyError
+from compound_drift.pipeline.results import read_provenance
 from compound_drift.pipeline.run import Run
 from compound_drift.pipeline.stored import SIDE_TABLES, store_features
 from compound_drift.report.files import write_text
@@ -30,8 +31,11 @@ def clean_notebook(source: Path, target: Path) -> None:
 
 
 def publish(run: Run, home: Path = HOME) -> Path:
-    if not (run.out / "report" / "index.html").is_file():
-        raise StudyError(f"{run.out} holds no finished run. Run the study first.")
+    provenance = read_provenance(run.out)
+    if not provenance.get("complete") or provenance["study"] != run.study.model_dump(mode="json"):
+        raise StudyError(f"{run.out} holds no finished run of the study as its file has it. Run it, with no flags.")
+    if run.stored:
+        raise StudyError("A run that started from the published features has nothing new to publish.")
     name = run.study.name
     folder = home / "figures" / name
     shutil.rmtree(folder, ignore_errors=True)
@@ -48,9 +52,9 @@ def publish(run: Run, home: Path = HOME) -> Path:
     if name == "demo":
         for executed in sorted((run.out / "notebooks").glob("*.ipynb")):
             clean_notebook(executed, home / "notebooks" / executed.name)
-    if run.study.stored_features and not run.stored:
+    if run.study.stored_features:
         side = {table: run.side_table(table) for table in SIDE_TABLES} | {"controls": run.retrained_controls}
-        store_features(run.study.stored_features, run.features(), run.approaches, run.classes, side)
+        store_features(run.study, run.features(), run.approaches, run.classes, side)
     return folder
 
 

@@ -26,7 +26,14 @@ from compound_drift.workers import ONE_THREAD
 NOTEBOOKS = sorted((HOME / "notebooks").glob("[0-9][0-9]_*.ipynb"))
 # Each kernel holds a good part of the feature table.
 MOST_KERNELS = 3
-RESULT_FILES = ("*.csv", "*.parquet", "predictor.json", "controls/*.parquet", "tables/*", "figures/*.p*")
+RESULT_FILES = (
+    *results.RESULTS,
+    "controls/*.parquet",
+    "tables/*.csv",
+    "tables/*.tex",
+    "figures/*.png",
+    "figures/*.pdf",
+)
 
 
 @contextmanager
@@ -63,8 +70,8 @@ def _parameters(run: Run) -> dict[str, Any]:
 
 def run_study(run: Run) -> Path:
     """Returns the report's first page."""
-    results.prepare_folder(run.out)
-    earlier = results.earlier_files(run.out)
+    results.prepare_folder(run)
+    earlier = results.read_provenance(run.out)["files"]
     before = {path: path.stat().st_mtime_ns for pattern in RESULT_FILES for path in run.out.glob(pattern)}
     results.write_results(run)
     results.write_provenance(run, earlier)
@@ -84,6 +91,6 @@ def run_study(run: Run) -> Path:
             written.append(name)
         elif name in earlier:
             path.unlink()
-    results.write_provenance(run, written)
+    results.write_provenance(run, written, complete=True)
     about = f"{run.source_line}. {run.study.corpus.note}"
     return write_site(copies, run.out / "report", run.study.name, about, run.skipped)

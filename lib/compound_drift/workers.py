@@ -1,10 +1,10 @@
 """Independent pieces, run on local cores or on a Dask cluster by the same call."""
 
 import os
-import sys
 import threading
 import time
 from collections.abc import Iterable, Iterator
+from concurrent.futures import CancelledError
 from dataclasses import dataclass
 
 from joblib import cpu_count
@@ -12,6 +12,7 @@ from joblib.externals.loky import BrokenProcessPool, as_completed, get_reusable_
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
+from compound_drift import messages
 from compound_drift.cache import Piece
 from compound_drift.messages import StudyError
 
@@ -56,7 +57,7 @@ class Workers:
             return
         stages = ", ".join(dict.fromkeys(piece.stage for piece in pending))
         done = self._on_cluster(pending) if self.scheduler else self._locally(pending)
-        for _ in tqdm(done, desc=stages, total=len(pending), unit="piece", mininterval=1, file=sys.stderr):
+        for _ in tqdm(done, desc=stages, total=len(pending), unit="piece", mininterval=1, disable=messages.quiet):
             pass
 
     def _locally(self, pieces: list[Piece]) -> Iterator[None]:
@@ -86,9 +87,17 @@ class Workers:
         except (OSError, ValueError) as error:
             raise StudyError(f"No Dask scheduler answers at {self.scheduler}: {error}") from error
         with client:
+            if not client.nthreads():
+                messages.notice(f"The scheduler at {self.scheduler} has no workers yet; waiting for some.")
             futures = [client.submit(_finish_shared, [piece], pure=False) for piece in pieces]
-            for future in distributed.as_completed(futures, loop=client.loop):
-                yield future.result()
+            try:
+                for future in distributed.as_completed(futures, loop=client.loop):
+                    yield future.result()
+            except (distributed.KilledWorker, CancelledError) as error:
+                raise StudyError(
+                    "The cluster lost its scheduler, or a piece killed several workers, most often for want of memory. "
+                    f"Finished work is kept: run the command again. Dask says: {error}"
+                ) from error
         if missing := [piece for piece in pieces if not piece.is_whole()]:
             raise StudyError(
                 f"The workers finished {missing[0].folder}, but it is not here. "

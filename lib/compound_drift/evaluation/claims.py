@@ -23,7 +23,7 @@ from compound_drift.evaluation.folds import class_labels
 from compound_drift.evaluation.smo import HIGH, LOW
 from compound_drift.evaluation.trajectories import Trajectories
 from compound_drift.features.table import SETTING, in_2024_grid, in_2025_grid, is_transformer, matching
-from compound_drift.models.encoders import short_name
+from compound_drift.model_names import short_name
 from compound_drift.study import RATINGS
 
 HOLDS, FAILS, UNTOLD = "holds", "fails", "cannot be told"

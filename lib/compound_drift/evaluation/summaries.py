@@ -63,7 +63,9 @@ def _mean(values: np.ndarray) -> np.ndarray:
 def _weights(frequencies: pd.DataFrame, granularity: str, like: Trajectories) -> np.ndarray:
     """Slices x compounds. A slice with one use says less than a slice with fifty, and may be a chance sequence."""
     rates = matching(frequencies, granularity=granularity).pivot(index="slice", columns="compound", values="value")
-    return np.sqrt(rates.reindex(index=like.slices, columns=list(like.compounds)).fillna(0).to_numpy(float) + RATE_FLOOR)
+    return np.sqrt(
+        rates.reindex(index=like.slices, columns=list(like.compounds)).fillna(0).to_numpy(float) + RATE_FLOOR
+    )
 
 
 def _shape(values: np.ndarray, weights: np.ndarray, centuries: np.ndarray) -> dict[str, np.ndarray]:

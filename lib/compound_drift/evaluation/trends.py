@@ -20,13 +20,13 @@ def count_intervals(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.nan_to_num(chi2.ppf(0.025, 2 * counts)) / 2, chi2.ppf(0.975, 2 * counts + 2) / 2
 
 
-def with_classes(rows: pd.DataFrame, classes: pd.DataFrame, rating: str = "compound") -> pd.DataFrame:
+def with_classes(rows: pd.DataFrame, classes: pd.DataFrame, rating: str) -> pd.DataFrame:
     """The rows of compounds in a class, with the class as `group`."""
     group = rows["compound"].astype(str).map(classes.set_index("compound")[f"class_{rating}"])
     return rows.assign(group=group)[group.isin(["low", "high"])]
 
 
-def class_bands(rows: pd.DataFrame, classes: pd.DataFrame, rating: str = "compound") -> pd.DataFrame:
+def class_bands(rows: pd.DataFrame, classes: pd.DataFrame, rating: str) -> pd.DataFrame:
     """The middle half of each class in each slice: the range against which one compound can be read."""
     groups = with_classes(rows, classes, rating).groupby(["group", "slice"])["value"]
     return pd.DataFrame({"low": groups.quantile(0.25), "high": groups.quantile(0.75)}).reset_index()

@@ -89,9 +89,9 @@ def checkpoints(study: Study) -> dict[str, Checkpoint]:
 def encodings(plan: Plan, name: str) -> dict[Slice, Piece]:
     settings, checkpoint = plan.study.transformers, checkpoints(plan.study)[name]
     assert settings
-    half = settings.half_precision and encoders.pick_device(plan.device) != "cpu"
     sample = settings.max_occurrences and (settings.max_occurrences, plan.study.seed)
-    key = (transformers.VERSION, checkpoint.key, sample, settings.max_subwords, settings.last_layer, half)
+    options = (settings.max_subwords, settings.last_layer, settings.half_precision)
+    key = (transformers.VERSION, checkpoint.key, sample, *options)
     return {
         span: plan.piece("encoding", (key, span), transformers.encode_slice, span, checkpoint, settings, plan.device)
         for span in plan.study.slices.of("fine")

@@ -1,7 +1,7 @@
 """What an approach is given, and what it gives back."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -56,8 +56,9 @@ class Plan:
 
     @cached_property
     def censuses(self) -> dict[Slice, Piece]:
-        spans = self.study.slices.of("fine")
-        return {span: self.piece("census", (census.VERSION, span), census.take, span) for span in spans}
+        # Before any equalising, which depends on the width of the slice and so does not add up.
+        plan, spans = replace(self, corpus=replace(self.corpus, equal=None)), self.study.slices.of("fine")
+        return {span: plan.piece("census", (census.VERSION, span), census.take, span) for span in spans}
 
     def census(self, span: Slice | None = None) -> tuple[census.Census, list[Piece]]:
         """Of one span or of the whole study, with the pieces that it needs."""

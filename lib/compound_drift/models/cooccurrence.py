@@ -100,7 +100,7 @@ def ppmi(counts: csr_array, context_frequencies: np.ndarray, smoothing: float) -
     """max(0, log P(context | word) / P(context)), with the contexts' frequencies raised to `smoothing`."""
     weights = csr_array(counts, dtype=float, copy=True)
     weights.eliminate_zeros()
-    expected = context_frequencies**smoothing / np.sum(context_frequencies**smoothing)
+    expected = context_frequencies**smoothing / max(np.sum(context_frequencies**smoothing), 1)
     totals = np.repeat(weights.sum(axis=1), np.diff(weights.indptr))
     weights.data = np.maximum(0, np.log(weights.data / totals / expected[weights.indices]))
     return weights

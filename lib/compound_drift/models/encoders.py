@@ -7,30 +7,15 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from compound_drift.cache import file_digest
+from compound_drift.corpus.files import checksums
 from compound_drift.messages import StudyError
+from compound_drift.model_names import HUB_NAMES, short_name
 
-HUB_NAMES = {
-    "BERT": "google-bert/bert-base-uncased",
-    "RoBERTa": "FacebookAI/roberta-base",
-    "ALBERT": "albert/albert-base-v2",
-    "DistilBERT": "distilbert/distilbert-base-uncased",
-    "SpanBERT": "SpanBERT/spanbert-base-cased",
-    "histLM": "Livingwithmachines/bert_1760_1900",
-    "hmBERT": "dbmdz/bert-base-historic-multilingual-cased",
-    "MacBERTh": "emanjavacas/MacBERTh",
-    "MacBERTh-WSD": "emanjavacas/MacBERTh-metric-wsd",
-}
 # Checkpoints that were trained with another's vocabulary, and may come without a tokenizer or its case setting.
 BORROWED_TOKENIZERS = {
     HUB_NAMES["SpanBERT"]: "google-bert/bert-base-cased",
     HUB_NAMES["MacBERTh-WSD"]: HUB_NAMES["MacBERTh"],
 }
-
-
-def short_name(name: str) -> str | None:
-    """The 2025 paper's name for a model, if it is one of its nine."""
-    return next((short for short, hub in HUB_NAMES.items() if name.lower() in (short.lower(), hub.lower())), None)
 
 
 @dataclass(frozen=True)
@@ -53,7 +38,7 @@ class Checkpoint:
     def key(self) -> list:
         """A folder counts by its contents, so that retraining a model in place is noticed."""
         return [
-            {file.name: file_digest(file) for file in Path(source).iterdir() if file.is_file()}
+            checksums({file.name: file for file in Path(source).iterdir() if file.is_file()}, Path(source), None)
             if Path(source).is_absolute() and Path(source).is_dir()
             else source
             for source in dict.fromkeys((self.weights, self.tokenizer))

@@ -84,8 +84,8 @@ def build_graph(
     (used_rows, nodes), (used_columns, edges_to) = (np.unique(ends, return_inverse=True) for ends in (rows, columns))
     node_of = np.full((len(spans), len(distinct)), -1)
     node_of.flat[used_rows] = np.arange(len(used_rows))
-    node_of = node_of[:, row_of].reshape(len(spans), len(NODES), targets)
-    graph = Graph(nodes, edges_to, multiplicities, contexts[used_columns], node_of)
+    by_target = node_of[:, row_of].reshape(len(spans), len(NODES), targets)
+    graph = Graph(nodes, edges_to, multiplicities, contexts[used_columns], by_target)
     np.savez(folder / "graph.npz", **graph._asdict())
 
 

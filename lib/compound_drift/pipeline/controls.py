@@ -1,6 +1,6 @@
 """Controls on the leading settings. One that retrains is the same extraction on an altered study."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 import pandas as pd
@@ -9,7 +9,7 @@ from compound_drift.features import table
 from compound_drift.features.plan import Plan
 from compound_drift.pipeline.extraction import Extraction
 from compound_drift.pipeline.scoring import Scoring, Task, read_rows
-from compound_drift.study import Slice
+from compound_drift.study import Slice, Word2Vec
 
 RETRAINED = ("unaltered", "equal_occurrences", "shuffled_time", "constituents_apart")
 CONTROLS = (*RETRAINED, "grouped_folds", "missing_pattern", "frequency_alone")
@@ -34,8 +34,8 @@ def leading_settings(scoring: Scoring) -> pd.DataFrame:
 def _altered(plan: Plan, setting: dict[str, str], control: str) -> Plan:
     """The least that gives this one setting under a control."""
     study, corpus, kind = plan.study, plan.corpus, family(setting["approach"])
-    if kind == "word2vec" and study.word2vec:
-        study = study.with_("word2vec", runs=1)
+    if kind == "word2vec":
+        study = study.model_copy(update={"word2vec": study.word2vec or Word2Vec()}).with_("word2vec", runs=1)
     if setting["similarity"] == "cos" and getattr(study, kind):
         study = study.with_(kind, neighbours=())
     if kind == "transformers" and control != "unaltered":
@@ -47,6 +47,11 @@ def _altered(plan: Plan, setting: dict[str, str], control: str) -> Plan:
     if control == "constituents_apart":
         corpus = replace(corpus, apart=True)
     return replace(plan, study=study, corpus=corpus, granularities=(setting["granularity"],))
+
+
+def joined(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    none = pd.DataFrame(columns=[*table.SETTING, "rating", "span", "accuracy", "control"])
+    return pd.concat([own for own in tables if len(own)] or [none], ignore_index=True)
 
 
 def _scored(task: Task, rows: pd.DataFrame, control: str, grouped: bool = False) -> pd.DataFrame:

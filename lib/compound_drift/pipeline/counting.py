@@ -14,7 +14,8 @@ from compound_drift.workers import Workers
 
 def corpus_settings(corpus: str) -> Corpus:
     path = Path(corpus).expanduser()
-    if path.suffix.lower() == ".toml" or (corpus in BUILT_IN and not path.exists()):
+    is_study = path.suffix.lower() == ".toml" or (path / "study.toml").is_file()
+    if is_study or (corpus in BUILT_IN and not path.exists()):
         return read_study(corpus).corpus
     return Corpus(path=path.resolve())
 

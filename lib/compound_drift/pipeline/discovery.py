@@ -7,6 +7,7 @@ from dataclasses import replace
 import pandas as pd
 
 from compound_drift.features.table import matching
+from compound_drift.messages import StudyError
 from compound_drift.pipeline.extraction import Extraction
 from compound_drift.pipeline.run import Run
 from compound_drift.pipeline.scoring import read_rows
@@ -56,6 +57,8 @@ def drifting_compounds(run: Run, occurrences: int = 5) -> pd.DataFrame:
     taken in the first and the last coarse slice that has `occurrences` uses, and from exactly that many, since it
     would otherwise mostly measure frequency.
     """
+    if occurrences < 1:
+        raise StudyError(f"A compound's vector needs at least one occurrence, not {occurrences}.")
     counts = corpus_compounds(run)
     counts = counts[counts >= 2 * occurrences].head(CANDIDATES)
     if counts.empty:

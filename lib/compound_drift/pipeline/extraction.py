@@ -15,7 +15,6 @@ from compound_drift.features.plan import Approach, Comparison, Plan
 from compound_drift.messages import StudyError
 from compound_drift.models import encoders, topics
 from compound_drift.study import GRANULARITIES, Study
-from compound_drift.targets.compounds import compound_name
 from compound_drift.workers import Workers
 
 # A study's table -> what it runs. This is also the order in which results are shown.
@@ -85,9 +84,8 @@ class Extraction:
         return pieces
 
     def retained(self) -> list[str]:
-        """The targets that occur in two successive slices at both granularities, less those that the study excludes."""
-        study, occurrences = self.plan.study, self.occurrences()
-        kept = set(self.plan.corpus.names) - {compound_name(name) for name in study.targets.exclude}
+        """The targets that occur in two successive slices at both granularities."""
+        occurrences, kept = self.occurrences(), set(self.plan.corpus.names)
         for granularity in GRANULARITIES:
             own = occurrences[occurrences["granularity"] == granularity]
             attested = own.pivot(index="compound", columns="slice", values="occurrences") > 0
@@ -120,7 +118,7 @@ class Extraction:
         corpus, years = self.plan.corpus, self.plan.study.slices
         documents = corpus.store.documents
 
-        def row(granularity: str, first: int, last: int, contexts: int) -> dict:
+        def row(granularity: str, first: int, last: int, contexts: int | np.integer) -> dict:
             own = documents[documents["year"].between(first, last)]
             sums = own[["tokens", "redactions", "dropped_rows", "split_sentences"]].sum().astype(int).to_dict()
             place = {"granularity": granularity, "slice": first, "last_year": last}

@@ -17,13 +17,14 @@ from compound_drift.study import HOME
 FORMAT_VERSION = 1
 LIBRARIES = ["compound-drift", "numpy", "scipy", "pandas", "scikit-learn", "numba", "gensim", "torch", "transformers"]
 LIBRARIES += ["spacy", "HanTa", "graph-tool", "papermill"]
+RESULTS = ["targets.csv", "features.parquet", "scores.parquet", "scores_2024.parquet", "graded_scores.parquet"]
+RESULTS += ["predictor.json"]
 
 
-def prepare_folder(out: Path) -> None:
-    if out == HOME:
-        raise StudyError(
-            f"--out {out}: the results would overwrite the project's own notebooks. Choose another folder."
-        )
+def prepare_folder(run: Run) -> None:
+    out, inputs = run.out, {*run.study.targets.path, run.study.corpus.path, run.study.stored_features}
+    if out == HOME or inputs & {out, *(out / name for name in RESULTS)}:
+        raise StudyError(f"--out {out}: the results would overwrite the study's own files. Choose another folder.")
     try:
         write_text(out / ".writable", "")
         (out / ".writable").unlink(missing_ok=True)
@@ -68,8 +69,8 @@ def _version(library: str) -> str | None:
         return None
 
 
-def write_provenance(run: Run, files: list[str]) -> None:
-    """`files` are those that the latest full run wrote."""
+def write_provenance(run: Run, files: list[str], complete: bool = False) -> None:
+    """`files` are those that the latest full run wrote, and `complete` says whether that was this one."""
     text = (
         {"stored_features": run.stored.checksums}
         if run.stored
@@ -86,12 +87,14 @@ def write_provenance(run: Run, files: list[str]) -> None:
         "skipped": run.skipped,
         "notices": messages.said,
         "files": files,
+        "complete": complete,
     }
     write_text(run.out / "provenance.json", json.dumps(provenance, indent=1) + "\n")
 
 
-def earlier_files(out: Path) -> list[str]:
+def read_provenance(out: Path) -> dict:
+    """An earlier run's, or else an empty one."""
     try:
-        return list(json.loads((out / "provenance.json").read_text())["files"])
-    except (OSError, ValueError, KeyError):
-        return []
+        return {"files": []} | json.loads((out / "provenance.json").read_text())
+    except (OSError, ValueError, TypeError):
+        return {"files": []}

@@ -21,6 +21,7 @@ from compound_drift.pipeline.scoring import Scoring, Task, read_rows
 from compound_drift.pipeline.stored import StoredFeatures
 from compound_drift.study import GRANULARITIES, RATINGS, Slice, Study, explain, read_study
 from compound_drift.targets.classes import assign_classes
+from compound_drift.targets.compounds import compound_name
 from compound_drift.targets.download import RatingsUnavailable
 from compound_drift.targets.joining import JoinedCorpus
 from compound_drift.targets.ratings import Ratings, read_targets
@@ -58,7 +59,8 @@ def _overridden(study: Study, options: Options) -> Study:
         corpus = options.corpus.expanduser().resolve()
         if corpus != study.corpus.path:
             # What a study says about its own text does not hold for another.
-            replaced = study.corpus.package or study.stored_features
+            elsewhere = study.corpus.path and study.corpus.path.name == corpus.name
+            replaced = study.corpus.package or (study.stored_features and not elsewhere)
             study = study.with_(
                 "corpus", path=corpus, package=None, **({"note": "", "enriched": False} if replaced else {})
             )
@@ -97,11 +99,17 @@ class Run:
         folder, corpus = self.study.stored_features, self.study.corpus.path
         if not folder or (corpus and corpus.exists()) or not (folder / "stored.json").is_file():
             return None
+        stored = StoredFeatures(folder, self.cache, self.workers)
+        if stored.differs(self.study, "features"):
+            raise StudyError(
+                f"{corpus}: no such corpus. The features in {folder} cannot stand in for it, because they were made "
+                "with other slices or approaches than the study file has now."
+            )
         notice(
             f"The corpus is not here, so this run starts from the published features of the {self.study.name} study, "
             "and redoes classification and analysis."
         )
-        return StoredFeatures(folder, self.cache, self.workers)
+        return stored
 
     @cached_property
     def listed(self) -> Ratings | None:
@@ -162,12 +170,21 @@ class Run:
     @cached_property
     def classes(self) -> pd.DataFrame:
         """The rows of targets.csv."""
-        if self.stored and not self.options.ratings:
+        study, rated = self.study, self.ratings
+        if self.stored and not self.options.ratings and not self.stored.differs(study, "classes"):
             return self.stored.classes()
-        folds, rated = self.study.classification.folds, self.ratings
-        if rated is not None and len(rated) < 2 * folds:
+        if not self.listed:
+            raise StudyError("Other classes than the published ones need the ratings: name them with --ratings.")
+        if rated is not None and len(rated) < 2 * study.classification.folds:
             self._classes(rated.index)  # refuses, before the corpus is read
-        return self._classes(self.source.retained())
+        if rated is not None and len(study.slices.of("coarse")) < 2:
+            raise StudyError(
+                f"Too few targets to classify: a compound must occur in two successive coarse slices, and "
+                f"{study.slices.start} to {study.slices.end} is only one. Lower `coarse` under [slices]."
+            )
+        if self.stored and (absent := set(self.listed.table.index) - set(self.stored.classes()["compound"])):
+            notice(f"The published features lack {len(absent)} of the listed compounds, such as {min(absent)!r}.")
+        return self._classes(set(self.source.retained()) - set(map(compound_name, study.targets.exclude)))
 
     @cached_property
     def task(self) -> Task:
@@ -175,6 +192,11 @@ class Run:
         with_text = self.side_table("slices").query("tokens > 0")
         last = {name: int(with_text.loc[with_text["granularity"] == name, "slice"].max()) for name in GRANULARITIES}
         return Task(classes, Protocol(protocol.folds, protocol.repeats, self.study.seed, protocol.solver), last)
+
+    @property
+    def rating(self) -> str:
+        """The rating that plots show when they show one."""
+        return [*self.task.ratings, "compound"][0]
 
     @property
     def classified(self) -> bool:
@@ -185,20 +207,23 @@ class Run:
         task = self.task
         return Scoring(self.study, self.source.pieces(self.approaches), task, self.cache, self.workers)
 
+    @property
+    def _controls_lost(self) -> bool:
+        """Published controls were scored with the published classes and folds, and mean nothing beside others."""
+        if not (stored := self.stored):
+            return False
+        return stored.differs(self.study, "folds") or self.classes.values.tolist() != stored.classes().values.tolist()
+
     @cached_property
     def retrained_controls(self) -> pd.DataFrame:
         if self.stored:
-            # They were scored with the published classes and folds, and mean nothing beside others.
-            as_published = not self.options.ratings and self.options.seed is None
-            return self.stored.side_table("controls") if as_published else pd.DataFrame()
-        return pd.concat([pd.DataFrame(), *controls.retrained(self.extraction, self.scoring)], ignore_index=True)
+            return controls.joined([] if self._controls_lost else [self.stored.side_table("controls")])
+        return controls.joined(controls.retrained(self.extraction, self.scoring))
 
     @cached_property
     def controls(self) -> pd.DataFrame:
         """Rows as in scores.parquet, with a column `control`."""
-        return pd.concat(
-            [self.retrained_controls, *controls.rescored(self.scoring, self.side_table)], ignore_index=True
-        )
+        return controls.joined([self.retrained_controls, *controls.rescored(self.scoring, self.side_table)])
 
     @cached_property
     def predictors(self) -> dict[tuple[str, str], Predictor]:
@@ -212,6 +237,8 @@ class Run:
             for (granularity, level), own in topics.groupby(["granularity", "param"]):
                 if len(own) == 1:
                     skipped[f"topic level {level} on {granularity} slices"] = "it has collapsed to one topic"
+        if self._controls_lost:
+            skipped["the controls that retrain"] = "the published ones have other classes or folds"
         if self.ratings is None and self.stored:
             skipped["graded scores and the combined predictor"] = (
                 "they need the ratings, which are not here (--ratings)"

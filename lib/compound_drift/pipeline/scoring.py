@@ -117,8 +117,7 @@ class Scoring:
     workers: Workers
 
     def _piece(self, stage: str, key: Any, needs: Iterable[Piece], make: Callable, *arguments: Any) -> Piece:
-        whole_key = ([self.task.key(rating) for rating in RATINGS], key)
-        return self.cache.piece(stage, whole_key, _tabulate, make, *arguments, needs=tuple(needs))
+        return self.cache.piece(stage, (VERSION, key), _tabulate, make, *arguments, needs=tuple(needs))
 
     def _table(self, pieces: list[Piece]) -> pd.DataFrame:
         self.workers.finish(pieces)
@@ -159,7 +158,9 @@ class Scoring:
         most = settings.permutation_settings
         found = self._table(
             [
-                self._piece("permutations", (rating, number, most), [own], _permuted, own, task, rating, number, most)
+                self._piece(
+                    "permutations", (task.key(rating), number, most), [own], _permuted, own, task, rating, number, most
+                )
                 for own in self.features.values()
                 for rating in task.ratings
                 for number in range(settings.permutations)
@@ -193,7 +194,7 @@ class Scoring:
         )
 
     def graded(self, ratings: pd.DataFrame) -> pd.DataFrame:
-        key = (ratings.to_json(), self.task.classes["retained"].tolist())
+        key = (ratings.to_csv(), self.task.classes["retained"].tolist(), self.task.last_slices)
         return self._table(
             [self._piece("graded", key, [own], _graded, own, ratings, self.task) for own in self.features.values()]
         )

@@ -12,10 +12,22 @@ from compound_drift.cache import Cache, Piece, file_digest
 from compound_drift.features import table
 from compound_drift.features.plan import ROWS
 from compound_drift.messages import StudyError
+from compound_drift.pipeline.extraction import APPROACHES
+from compound_drift.study import Study
 from compound_drift.workers import Workers
 
 FORMAT_VERSION = 1
 SIDE_TABLES = ("slices", "occurrences", "neighbours", "topics", "topic_graphs", "models")
+
+
+def settings_of(study: Study) -> dict:
+    """What published features depend on, and then what their classes and controls do."""
+    tables = study.model_dump(mode="json", exclude_defaults=True)
+    return {
+        "features": {name: tables.get(name) for name in ("slices", *APPROACHES)},
+        "classes": [study.targets.class_size, list(study.targets.exclude)],
+        "folds": [study.seed, study.classification.folds, study.classification.repeats],
+    }
 
 
 def _split(folder: Path, path: Path, approach: str) -> None:
@@ -36,6 +48,9 @@ class StoredFeatures:
         if summary["format_version"] > FORMAT_VERSION:
             raise StudyError(f"{self.folder} was written by a later release; upgrade compound-drift.")
         return summary
+
+    def differs(self, study: Study, aspect: str) -> bool:
+        return self.summary["settings"][aspect] != settings_of(study)[aspect]
 
     @cached_property
     def checksums(self) -> dict[str, str]:
@@ -63,11 +78,13 @@ class StoredFeatures:
 
 
 def store_features(
-    folder: Path, features: pd.DataFrame, approaches: list[str], classes: pd.DataFrame, side: Mapping[str, pd.DataFrame]
+    study: Study, features: pd.DataFrame, approaches: list[str], classes: pd.DataFrame, side: Mapping[str, pd.DataFrame]
 ) -> None:
+    folder = study.stored_features
+    assert folder
     table.write_parquet(features, folder / "features.parquet", compression_level=19)
     classes.to_csv(folder / "targets.csv", index=False)
     for name, frame in side.items():
         frame.to_parquet(folder / f"{name}.parquet", index=False, compression="zstd")
-    summary = {"format_version": FORMAT_VERSION, "approaches": approaches}
+    summary = {"format_version": FORMAT_VERSION, "approaches": approaches, "settings": settings_of(study)}
     (folder / "stored.json").write_text(json.dumps(summary, indent=2) + "\n")

@@ -60,12 +60,17 @@ def measures(approach: str, granularity: str, layer: int) -> list[Measure]:
 
 
 def resolve(run: Run, typed: str) -> str:
-    """The listed compound that has this spelling, closed ones too, or else the name as typed."""
+    """The listed compound that has this spelling, closed or plural ones too, or else the name in the singular."""
     names = {name.replace(" ", ""): name for name in run.classes["compound"]}
     for target in run.listed.targets if run.listed and not run.stored else ():
         names |= {"".join(spelling): target.name for spelling in target.spellings}
-    closed = typed.strip().lower()
-    return names.get(closed) or names.get((name := compound_name(typed)).replace(" ", ""), name)
+    if listed := names.get(typed.strip().lower()) or names.get((name := compound_name(typed)).replace(" ", "")):
+        return listed
+    if not run.stored:
+        vocabulary = discovery.for_other_targets(run, [name]).plan.corpus.vocabulary
+        lemma = vocabulary.lemmas.get(vocabulary.roles["head"][0], "")
+        name = f"{name.split(' ')[0]} {lemma}" if lemma.isalpha() else name
+    return names.get(name.replace(" ", ""), name)
 
 
 @dataclass(frozen=True)
@@ -103,7 +108,9 @@ class _Tracer:
         low, high = count_intervals(counts.to_numpy())
         rates = pd.DataFrame({"value": counts / millions, "low": low / millions, "high": high / millions})
         every = matching(self.run.side_table("occurrences"), granularity=self.granularity)
-        bands = class_bands(every.assign(value=every["occurrences"] / every["slice"].map(millions)), self.run.classes)
+        bands = class_bands(
+            every.assign(value=every["occurrences"] / every["slice"].map(millions)), self.run.classes, self.run.rating
+        )
         named = {"measure": FREQUENCY, "method": "frequency"}
         return rates.assign(occurrences=counts).reset_index().assign(**named), bands.assign(**named)
 
@@ -180,7 +187,7 @@ def _shown_approaches(run: Run, available: list[str], approach: str | None, laye
 
 def last_layer(run: Run, model: str) -> int:
     layers = int(run.side_table("models").set_index("approach")["layers"][model])
-    kept = run.study.transformers and run.study.transformers.last_layer
+    kept = run.study.transformers.last_layer if run.study.transformers else None
     return layers if kept is None else min(layers, kept)
 
 
@@ -214,7 +221,9 @@ def trace(
         for measure in measures(each, granularity, layer)[0 if each == shown[0] else 1 :]:
             series.append(tracer.series(measure, own, cosines))
             bands.append(
-                class_bands(measure.values(everyone), run.classes).assign(measure=measure.name, method=measure.method)
+                class_bands(measure.values(everyone), run.classes, run.rating).assign(
+                    measure=measure.name, method=measure.method
+                )
             )
 
     return Trace(

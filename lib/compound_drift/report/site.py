@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import jinja2
-import nbformat
 
 from compound_drift.report.files import write_text
 
@@ -49,6 +48,8 @@ def _blocks(cell: Any) -> Iterator[Block]:
 
 
 def _chapter(path: Path) -> Chapter:
+    import nbformat  # seconds to import, which every kernel and trace would pay
+
     cells = nbformat.read(path, as_version=4).cells
     outputs = [output for cell in cells for output in cell.get("outputs", [])]
     findings = [output.data["text/plain"] for output in outputs if output.get("metadata", {}).get(FINDING)]

@@ -6,7 +6,7 @@ import pandas as pd
 
 from compound_drift.evaluation.predictor import Predictor
 from compound_drift.features.table import PAIRINGS_2024, SETTING, STATIC_APPROACHES, matching
-from compound_drift.models.encoders import short_name
+from compound_drift.model_names import short_name
 from compound_drift.study import HOME, RATINGS
 
 HISTORICAL = ("histLM", "hmBERT", "MacBERTh", "MacBERTh-WSD")
@@ -122,7 +122,7 @@ def _wide(table: pd.DataFrame, rows: list[str], columns: list[str]) -> pd.DataFr
         return table
     table = table.assign(column=table[columns].agg("_".join, axis=1))
     wide = table.set_index([*rows, "column"])[["accuracy", "paper_accuracy"]].unstack("column", sort=False)
-    names = {}
+    names: dict[str, pd.Series] = {}
     for column in table["column"].unique():
         names |= {column: wide["accuracy", column], f"paper_{column}": wide["paper_accuracy", column]}
     return pd.DataFrame(names).dropna(axis=1, how="all").reset_index()

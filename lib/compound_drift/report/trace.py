@@ -14,6 +14,7 @@ import matplotlib as mpl
 import pandas as pd
 from matplotlib.figure import Figure
 
+from compound_drift.features.table import matching
 from compound_drift.report.files import shown, write_text
 from compound_drift.report.site import TEMPLATES
 from compound_drift.report.style import (
@@ -47,7 +48,7 @@ class Trace:
     notes: tuple[str, ...]
 
     def plot(self) -> Figure | None:
-        return histories([self]) if len(self.series) else None
+        return histories([self])
 
     def _summary(self) -> str:
         attested = self.occurrences[self.occurrences["occurrences"] > 0]
@@ -90,14 +91,13 @@ class Trace:
         return CONTROL.sub(" ", "\n".join(lines))
 
     def _render(self, template: str) -> str:
-        figure = self.plot()
         return TEMPLATES.get_template(template).render(
             title=self.compound,
             trace=self,
             summary=self._summary(),
             history=self._history(),
             predictions=self._predictions(),
-            image=figure and as_image(figure),
+            image=as_image(self.plot()),
         )
 
     def _repr_html_(self) -> str:
@@ -113,8 +113,10 @@ class Trace:
         return path
 
 
-def as_image(figure: Figure) -> str:
+def as_image(figure: Figure | None) -> str:
     """As an address that holds the picture itself."""
+    if figure is None:
+        return ""
     with mpl.rc_context(STYLE):
         figure.savefig(buffer := io.BytesIO(), format="png", dpi=130)
     return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
@@ -126,14 +128,17 @@ def histories(traces: Sequence[Trace]) -> Figure:
     measures = list(
         dict.fromkeys(pair for trace in traces for pair in trace.series[["measure", "method"]].itertuples(False))
     )
+    bands = pd.concat([trace.bands for trace in traces]).drop_duplicates()
     figure, axes = panels(len(measures), 2, 5, 2.6, sharex=True)
     for ax, (measure, method) in zip(axes, measures, strict=True):
-        for group, own in traces[0].bands[traces[0].bands["measure"] == measure].groupby("group"):
-            look = {"color": CLASS_COLOURS[str(group)], "alpha": 0.2, "linewidth": 0}
+        for group, own in matching(bands, measure=measure, method=method).groupby("group"):
+            look: dict = {"color": CLASS_COLOURS[str(group)], "alpha": 0.2, "linewidth": 0}
             ax.fill_between(own["slice"], own["low"], own["high"], label=f"middle half of the {group} class", **look)
         for trace, colour, marker in zip(traces, cycle(COMPOUND_COLOURS), cycle(MARKERS), strict=False):
             own = (
-                trace.series[trace.series["measure"] == measure].set_index("slice").reindex(trace.occurrences["slice"])
+                matching(trace.series, measure=measure, method=method)
+                .set_index("slice")
+                .reindex(trace.occurrences["slice"])
             )
             ax.plot(own.index, own["value"], color=colour, marker=marker, linewidth=1, label=trace.compound)
             # An interval from two or three sentences can be huge, and must not flatten everything else.

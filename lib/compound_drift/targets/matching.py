@@ -31,8 +31,8 @@ class Matcher:
         self.is_preposition = forms.isin(PREPOSITIONS).to_numpy()
         self.is_determiner = forms.isin(DETERMINERS).to_numpy()
 
-        spellings = [(i, *spelling) for i, target in enumerate(targets) for spelling in target.spellings]
-        parts = sorted({part for _, *spelling in spellings for part in spelling})
+        spellings = [(i, first, last) for i, target in enumerate(targets) for first, last in target.spellings]
+        parts = sorted({part for _, modifier, head in spellings for part in (modifier, head)})
         part_of = {part: i for i, part in enumerate(parts)}
         # A type can spell a constituent in two ways. The form comes first, so "arms race" beats "arm race".
         self.readings = (
@@ -44,7 +44,7 @@ class Matcher:
         pairs = {part_of[modifier] * self.width + part_of[head]: i for i, modifier, head in reversed(spellings)}
         self.pairs, self.pair_targets = pd.Index(list(pairs)), np.array([*pairs.values(), -1])
 
-        wholes = {link.join(two): i for i, *two in reversed(spellings) for link in ("", " ", *HYPHENS)}
+        wholes = {first + link + last: i for i, first, last in reversed(spellings) for link in ("", " ", *HYPHENS)}
         by_form = _look_up(forms, wholes)
         self.whole = np.where(self.is_noun, np.where(by_form >= 0, by_form, _look_up(lemmas, wholes)), -1)
 
