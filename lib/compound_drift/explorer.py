@@ -15,7 +15,7 @@ from compound_drift.report.files import shown
 from compound_drift.report.trace import as_image, histories
 from compound_drift.study import GRANULARITIES
 
-ANY = "any"
+ANY, OVERVIEW = "any", "overview"
 ROWS = 25
 STYLE = """<style>
 .compound-drift { line-height: 1.45; } .compound-drift img { max-width: 100%; }
@@ -53,18 +53,18 @@ def compound_explorer(run: Run, first: str) -> widgets.VBox:
     names = run.classes["compound"].tolist()
     compound = widgets.Combobox(first, options=names, description="Compound", continuous_update=False)
     others = widgets.Text(placeholder="others, with commas", description="Compare", continuous_update=False)
-    approach = widgets.Dropdown(options=[("overview", None), *zip(usable, usable, strict=True)], description="Approach")
+    approach = widgets.Dropdown(options=[OVERVIEW, *usable], description="Approach")
     layer = widgets.IntSlider(tracing.LAYER, 0, description="Layer", continuous_update=False)
     granularity = widgets.Dropdown(options=GRANULARITIES, description="Granularity")
 
     def fit_layers(_: object = None) -> None:
-        models = [name for name in run.transformers if approach.value in (None, name)]
+        models = [name for name in run.transformers if approach.value in (OVERVIEW, name)]
         layer.disabled = not models
         layer.max = tracing.last_layer(run, models[0]) if models else layer.max
 
-    def render(compound: str, others: str, approach: str | None, layer: int, granularity: str) -> str:
+    def render(compound: str, others: str, approach: str, layer: int, granularity: str) -> str:
         typed = [name for name in (compound, *others.split(",")) if name.strip()]
-        traces = [traced(name, approach, layer, granularity) for name in typed]
+        traces = [traced(name, None if approach == OVERVIEW else approach, layer, granularity) for name in typed]
         if len(traces) < 2:
             return traces[0]._repr_html_() if traces else "<p>Pick a compound, or type any two nouns.</p>"
         return f'<img src="{as_image(histories(traces))}"><p class="note">{html.escape(run.source_line)}.</p>'
