@@ -30,11 +30,12 @@ if __name__ == "__main__":
     sentences = [list(map(int, words)) for words in Sentences(joined.words)]
 
     def by_us():
-        return Counter(joined, contexts, len(vocabulary), WINDOW).around_words(nouns).tocoo()
+        return Counter(joined, contexts, len(vocabulary), WINDOW).around_words(nouns)
 
     by_us()  # compiles the loops
     ours, found = timed(by_us)
     baseline, expected = timed(lambda: by_loop(sentences, set(nouns.tolist()), set(contexts.tolist())))
     report("co-occurrence", baseline, ours, 20)
+    found = found.tocoo()
     cells = dict(zip(zip(nouns[found.row], contexts[found.col], strict=True), found.data, strict=True))
     assert cells == {(noun, other): count for noun, own in expected.items() for other, count in own.items()}

@@ -124,6 +124,17 @@ def test_neighbour_measures_agree_with_a_plain_loop(counts, across):
         assert found == pytest.approx(np.array(expected), abs=1e-4)
 
 
+@pytest.mark.parametrize("k", [1, 50, 1000])
+@pytest.mark.parametrize("misleading", [False, True])
+def test_the_nearest_of_many_are_those_of_a_full_sort(k, misleading):
+    """Also where every 16th word, from which the bar is guessed, is nearer than the rest."""
+    angles = np.random.default_rng(0).permutation(np.linspace(0.3, 3, 4000))
+    angles[::16] /= 10 if misleading else 1
+    angles[1] = 0
+    space = Space(np.arange(4000), np.c_[np.cos(angles), np.sin(angles)], 4000)
+    assert space.neighbourhoods(np.array([1]), k)[1].nearest.tolist() == np.argsort(angles)[1 : k + 1].tolist()
+
+
 @pytest.mark.parametrize("extra", [0, 1])
 def test_alignment_pairs_rows_by_word_and_changes_nothing(extra):
     """R01 and R02."""

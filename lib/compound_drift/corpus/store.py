@@ -116,5 +116,7 @@ class Text:
         forms = self.store.types["form"].iloc[self.tokens[start:stop]].tolist()
         at = position - start
         before, match, after = forms[:at] + [""], forms[at : at + length], [""] + forms[at + length :]
-        left, middle, right = (_SPACE_BEFORE.sub("", " ".join(part).replace(" - ", "-")) for part in (before, match, after))
+        left, middle, right = (
+            _SPACE_BEFORE.sub("", " ".join(part).replace(" - ", "-")) for part in (before, match, after)
+        )
         return left, middle, right

@@ -46,8 +46,8 @@ class Space:
         # The spare last cell answers for word -1, a constituent that the corpus lacks.
         self.row_of = np.full(vocabulary_size + 1, -1)
         self.row_of[words] = np.where(squares > 0, np.arange(len(words)), -1)
-        self.empty = np.flatnonzero(squares == 0)
-        self.lengths[self.empty] = 1
+        self.has_vector = squares > 0
+        self.lengths[~self.has_vector] = 1
 
     def neighbourhoods(self, words: np.ndarray, k: int) -> dict[int, Neighbourhood]:
         """For those of the words that have a vector."""
@@ -69,13 +69,21 @@ class Space:
         }
 
     def _nearest(self, similarities: np.ndarray, own: int, k: int) -> np.ndarray:
-        lowest = np.float32(1e-30 if self.sparse else -2)
-        ranked = similarities.copy()
-        ranked[own] = ranked[self.empty] = -3
-        if k < len(ranked):
-            lowest = max(lowest, np.partition(ranked, -k)[-k])
-        close = np.flatnonzero(ranked >= lowest)
-        return close[np.argsort(-ranked[close], kind="stable")[:k]]
+        lowest = 1e-30 if self.sparse else -2.0
+        # Every 16th candidate suggests a bar that somewhat more than k clear, which spares ranking all the others.
+        sample, rank = similarities[::16], k // 12 + 16
+        bar = max(lowest, float(np.partition(sample, -rank)[-rank])) if rank < len(sample) else lowest
+        for least in (bar, lowest):
+            close = np.flatnonzero(similarities >= least)
+            close = close[(close != own) & self.has_vector[close]]
+            if len(close) >= k:
+                break
+        distances = -similarities[close]
+        order = np.argsort(distances)
+        # Only ties need the stable sort, which is several times slower.
+        if not np.diff(distances[order]).all():
+            order = np.argsort(distances, kind="stable")
+        return close[order[:k]]
 
 
 def compare(

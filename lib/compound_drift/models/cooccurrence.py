@@ -23,35 +23,50 @@ def _grouped(words: np.ndarray, row_of: np.ndarray, rows: int) -> tuple[np.ndarr
     return positions, bounds
 
 
+@njit(cache=True, inline="always")
+def _side(
+    columns: np.ndarray, start: int, stop: int, step: int, tally: np.ndarray, seen: np.ndarray, distinct: int
+) -> int:
+    for position in range(start, stop, step):
+        if columns[np.uint64(position)] == BREAK:
+            break
+        # Unsigned, so that numba does not test for negative indices.
+        column = np.uint32(columns[np.uint64(position)])
+        seen[np.uint32(distinct)] = column
+        distinct += tally[column] == 0
+        tally[column] += 1
+    return distinct
+
+
+@njit(cache=True)
+def _tally(
+    columns: np.ndarray, firsts: np.ndarray, lasts: np.ndarray, window: int, tally: np.ndarray, seen: np.ndarray
+) -> int:
+    """Count around some spans, listing in `seen` each column that is met for the first time."""
+    distinct = 0
+    for span in range(len(firsts)):
+        first, last = firsts[span], lasts[span]
+        distinct = _side(columns, first - 1, max(first - window, 0) - 1, -1, tally, seen, distinct)
+        distinct = _side(columns, last + 1, min(last + 1 + window, len(columns)), 1, tally, seen, distinct)
+    return distinct
+
+
 @njit(cache=True)
 def _count(
     columns: np.ndarray, firsts: np.ndarray, lasts: np.ndarray, bounds: np.ndarray, width: int, window: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A sparse row at a time, in one dense tally. Whatever is no context goes to its spare cell, sparing a branch."""
     tally, seen = np.zeros(width + 1, np.int32), np.empty(width + 2, np.int32)
-    counts, indices, ends = np.empty(1 << 16, np.int32), np.empty(1 << 16, np.int32), np.zeros(len(bounds), np.int64)
+    # Room for the most cells that there can be. What stays untouched takes no memory.
+    most = np.minimum(np.diff(bounds) * 2 * window, width).sum()
+    counts, indices, ends = np.empty(most, np.int32), np.empty(most, np.int32), np.zeros(len(bounds), np.int64)
     for row in range(len(bounds) - 1):
-        distinct = 0
-        tally[width] = 1
-        for span in range(bounds[row], bounds[row + 1]):
-            for edge, step, room in (
-                (firsts[span], -1, firsts[span]),
-                (lasts[span], 1, len(columns) - 1 - lasts[span]),
-            ):
-                for distance in range(1, min(window, room) + 1):
-                    column = columns[edge + step * distance]
-                    if column == BREAK:
-                        break
-                    seen[distinct] = column
-                    distinct += tally[column] == 0
-                    tally[column] += 1
-        end = ends[row]
-        while end + distinct > len(counts):
-            counts, indices = np.concatenate((counts, counts)), np.concatenate((indices, indices))
+        tally[width], own = 1, slice(bounds[row], bounds[row + 1])
+        distinct = _tally(columns, firsts[own], lasts[own], window, tally, seen)
         for place in range(distinct):
-            indices[end + place], counts[end + place] = seen[place], tally[seen[place]]
+            indices[ends[row] + place], counts[ends[row] + place] = seen[place], tally[seen[place]]
             tally[seen[place]] = 0
-        ends[row + 1] = end + distinct
+        ends[row + 1] = ends[row] + distinct
     return counts[: ends[-1]], indices[: ends[-1]], ends
 
 
