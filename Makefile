@@ -10,7 +10,7 @@ reproduce: env  ## run the demo (or STUDY=...) from raw text to results/<study>/
 	$(BIN)/compound-drift run "$(STUDY)"
 
 test: env  ## run the tests
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
 env: .venv/.ready  ## build the environment in .venv/
 .venv/.ready: environment.yml pyproject.toml

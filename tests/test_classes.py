@@ -5,17 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from compound_drift import messages, study
+from compound_drift import study
 from compound_drift.messages import StudyError
 from compound_drift.targets.classes import assign_classes
 from compound_drift.targets.ratings import read_targets
 
 RATINGS = Path(__file__).resolve().parents[2] / "shared/data/ratings/ratings.tsv"
-
-
-@pytest.fixture(autouse=True)
-def fresh_notices(monkeypatch):
-    monkeypatch.setattr(messages, "_said", set())
 
 
 def table(names, **means):

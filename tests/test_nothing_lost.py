@@ -19,7 +19,7 @@ from conftest import COMMAND
 from compound_drift import StudyError
 from compound_drift.pipeline.run import Run
 
-TABLES = planted.COUNTS + planted.WORD2VEC
+TABLES = planted.COUNTS + planted.WORD2VEC.replace("epochs = 10", "epochs = 2")
 
 
 @pytest.fixture(scope="module")

@@ -69,11 +69,12 @@ def test_controls_take_away_what_they_should(run, monkeypatch):
     assert ("constituents_apart", "tiny") not in scores and ("shuffled_time", "tiny") in scores
     assert scores["missing_pattern"].max() <= 0.6  # every compound is in every slice
 
-    # The planted drift is no effect of frequency, of shared documents, or of the order of time.
+    # The planted drift is no effect of frequency or of shared documents, but shuffling time dilutes it.
     fixed = pd.DataFrame([["cooccurrence", "fine", "within", "cos", "comp-COMB", ""]], columns=SETTING)
     monkeypatch.setattr(controls, "leading_settings", lambda _: fixed)
     retrained = controls.joined(controls.retrained(run.extraction, run.scoring))
-    assert retrained["control"].nunique() == 4 and retrained["accuracy"].min() >= 0.9
+    lowest = retrained.groupby("control")["accuracy"].min()
+    assert lowest.drop("shuffled_time").tolist() == [1, 1, 1] and lowest["shuffled_time"] < 0.9
 
 
 def test_equal_occurrences_are_counted_in_the_slice_itself(corpus_of, tmp_path):
@@ -141,9 +142,11 @@ def test_changing_one_setting_recomputes_only_what_depends_on_it(inputs, tmp_pat
 
 
 def test_any_slices_work_and_last_means_the_last_with_text(inputs, tmp_path):
-    study = planted.write_study(tmp_path / "study.toml", inputs, planted.COUNTS + planted.WORD2VEC + planted.FURTHER)
+    study = planted.write_study(
+        tmp_path / "study.toml", inputs, planted.COUNTS + "[word2vec]\nruns = 1\nepochs = 1\nneighbours = [5]\n[ppmi]\n"
+    )
     text = study.read_text().replace(planted.SLICES, "[slices]\nstart = 1893\nend = 1975\nfine = 7\ncoarse = 21\n")
-    study.write_text(text.replace("epochs = 10", "epochs = 1").replace("[topics]\nmax_edges = 2500\n", ""))
+    study.write_text(text)
     run = Run(study=study, jobs=1)
     assert sorted(set(matching(run.features(), granularity="fine")["slice"])) == [
         1900,

@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from compound_drift import messages, study
+from compound_drift import study
 from compound_drift.messages import StudyError
 from compound_drift.targets import download, ratings
 from compound_drift.targets.compounds import Target
@@ -46,8 +46,7 @@ FILTERED = (
 
 @pytest.fixture(autouse=True)
 def isolated(monkeypatch, tmp_path):
-    """No earlier notices, no local copy of the ratings, and no address to download from."""
-    monkeypatch.setattr(messages, "_said", set())
+    """No local copy of the ratings, and no address to download from."""
     monkeypatch.setattr(download, "BASE_URL", "nowhere/")
     monkeypatch.setattr(study, "HOME", tmp_path / "installed/home")
     (tmp_path / "desk/work").mkdir(parents=True)

@@ -4,7 +4,7 @@ import errno
 import os
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -31,6 +31,15 @@ Device = Annotated[str, typer.Option(help="Where transformers run: auto, cpu, cu
 Scheduler = Annotated[str | None, typer.Option(help="A Dask scheduler's address, to run on its workers.")]
 
 
+def _opened(context: typer.Context) -> Any:
+    from compound_drift.pipeline.results import prepare_folder
+    from compound_drift.pipeline.run import Run
+
+    opened = Run(**{name: value for name, value in context.params.items() if name != "compound"})
+    prepare_folder(opened)
+    return opened
+
+
 @app.command()
 def run(
     context: typer.Context,
@@ -43,10 +52,9 @@ def run(
     scheduler: Scheduler = None,
 ) -> None:
     """Run a study, from its corpus to its report, and print the report's path."""
-    from compound_drift.pipeline.run import Run
     from compound_drift.runner import run_study
 
-    print(run_study(Run(**context.params)))
+    print(run_study(_opened(context)))
 
 
 @app.command()
@@ -62,10 +70,8 @@ def features(
 ) -> None:
     """Write a study's feature table alone, and print its path. A list of compounds will do; no ratings are needed."""
     from compound_drift.pipeline import results
-    from compound_drift.pipeline.run import Run
 
-    opened = Run(**context.params)
-    results.prepare_folder(opened)
+    opened = _opened(context)
     path = results.write_features(opened)
     results.write_provenance(opened, results.read_provenance(opened.out)["files"])
     print(path)
@@ -99,11 +105,9 @@ def trace(
     scheduler: Scheduler = None,
 ) -> None:
     """Tell one compound's history, as text and as a page, whose path is printed last."""
-    from compound_drift.pipeline import results, tracing
-    from compound_drift.pipeline.run import Run
+    from compound_drift.pipeline import tracing
 
-    opened = Run(**{name: value for name, value in context.params.items() if name != "compound"})
-    results.prepare_folder(opened)
+    opened = _opened(context)
     traced = tracing.trace(opened, compound)
     print(traced)
     print(traced.save(opened.out / "traces"))

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-import papermill
 from tqdm import tqdm
 
 from compound_drift.messages import StudyError
@@ -51,6 +50,8 @@ def own_kernel(cache_root: Path) -> Iterator[None]:
 
 
 def execute(notebook: Path, copy: Path, parameters: dict[str, Any]) -> None:
+    import papermill  # seconds to import, which a mistake in the study should not have to wait for
+
     try:
         papermill.execute_notebook(
             notebook, copy, parameters, kernel_name="python3", progress_bar=False, request_save_on_cell_execute=False
@@ -70,7 +71,6 @@ def _parameters(run: Run) -> dict[str, Any]:
 
 def run_study(run: Run) -> Path:
     """Returns the report's first page."""
-    results.prepare_folder(run)
     earlier = results.read_provenance(run.out)["files"]
     before = {path: path.stat().st_mtime_ns for pattern in RESULT_FILES for path in run.out.glob(pattern)}
     results.write_results(run)

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
 
 from compound_drift.evaluation.crossval import Protocol
 
@@ -108,6 +107,8 @@ class Predictor:
 
 def _figures(predicted: np.ndarray, right: np.ndarray, ratings: np.ndarray, classed: np.ndarray) -> tuple[float, float]:
     """Spearman's correlation within each repeat, averaged, and the accuracy on the two classes."""
+    from scipy.stats import rankdata
+
     ranks = rankdata(np.vstack([ratings, predicted]), axis=1)
     with np.errstate(invalid="ignore", divide="ignore"):
         return np.corrcoef(ranks)[0, 1:].mean(), right[:, classed].sum() / (len(right) * classed.sum())
