@@ -167,6 +167,8 @@ class _Tracer:
             notes.append("Sentences and the transformer's intervals are left out, because the corpus is not here.")
         elif not run.transformers:
             notes.append("The most and the least literal sentences are left out, because the study has no transformer.")
+        else:
+            notes.append("Sentences are ranked by how well the constituents fit them, a rough guide to their sense.")
         return notes + [run.study.corpus.note] * bool(run.study.corpus.note)
 
 
