@@ -1,9 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import spearmanr
+from scipy.linalg import null_space
+from scipy.optimize import approx_fprime
+from scipy.stats import multivariate_normal, spearmanr
 
-from compound_drift.evaluation import predictor, summaries
+from compound_drift.evaluation import predictor, ridge, summaries
 from compound_drift.evaluation.crossval import Protocol
 from compound_drift.features import table
 
@@ -12,8 +14,9 @@ PROTOCOL = Protocol(folds=5, repeats=2, seed=0)
 
 def made_up(signal):
     rng = np.random.default_rng(0)
-    candidates = pd.DataFrame(rng.normal(size=(90, 120)), [f"c {i}" for i in range(90)]).add_prefix("s")
-    ratings = signal * (candidates["s0"] - candidates["s1"]) + rng.normal(size=90)
+    names = [f"s{s}: v{v}, {shape}" for s in range(4) for v in range(10) for shape in ("level", "trend", "latest")]
+    candidates = pd.DataFrame(rng.normal(size=(90, 120)), [f"c {i}" for i in range(90)], names)
+    ratings = signal * (candidates["s0: v0, level"] - candidates["s0: v1, level"]) + rng.normal(size=90)
     ranks = ratings.rank()
     return candidates, ratings, pd.Series(np.select([ranks <= 30, ranks > 60], ["low", "high"], ""), ratings.index)
 
@@ -21,8 +24,9 @@ def made_up(signal):
 def test_it_finds_planted_summaries_and_its_figures_follow_from_its_predictions(tmp_path):
     candidates, ratings, classes = made_up(signal=2)
     fitted = predictor.evaluate(candidates, ratings, classes, PROTOCOL, 50)
-    weights = pd.Series(fitted.model.weights, fitted.model.summaries)
-    assert (weights.idxmax(), weights.idxmin()) == ("s0", "s1") and len(weights) <= predictor.MOST_SUMMARIES
+    weights = fitted.model.weight_table().set_index(["source", "summary"])["weight"]
+    assert (weights.idxmax(), weights.idxmin()) == (("s0", "v0, level"), ("s0", "v1, level"))
+    assert weights.index.unique("summary").size == predictor.MOST_SUMMARIES and fitted.figures["candidates"] == 30
     held_out = fitted.held_out.assign(rating=np.tile(ratings, 2), label=np.tile(classes, 2))
     rho = np.mean([spearmanr(own["predicted"], own["rating"])[0] for _, own in held_out.groupby("repeat")])
     accuracy = held_out.query("label != ''").eval("label == predicted_class").mean()
@@ -45,6 +49,54 @@ def test_a_compounds_own_rating_has_no_say_in_its_prediction():
     )
     pd.testing.assert_frame_equal(first.query("compound == 'c 3'"), second.query("compound == 'c 3'"))
     assert not first.equals(second)
+
+
+def test_only_the_order_of_the_ratings_decides_weights_and_classes():
+    candidates, ratings, classes = made_up(signal=2)
+    plain, skewed = (predictor.fit(candidates, own.to_numpy(), classes.to_numpy()) for own in (ratings, 2**ratings))
+    assert plain.weights == skewed.weights
+    assert list(plain.classify(plain.predict(candidates))) == list(skewed.classify(skewed.predict(candidates)))
+
+
+def test_a_prediction_by_hand():
+    model = predictor.Model(["a: b, level"], [1.0], [2.0], [10.0], 50.0, [0, 50, 100], [0, 4, 5], 4.0)
+    predicted = model.predict(pd.DataFrame({"a: b, level": [-1, 3, np.nan, 99]}))
+    assert predicted == pytest.approx([3.2, 4.2, 4, 4.6])
+    assert list(model.classify(predicted)) == ["low", "high", "low", "high"]
+
+
+@pytest.mark.parametrize("flat", ["ratings", "summaries"])
+def test_with_nothing_to_learn_from_it_predicts_the_median(flat):
+    candidates, _, classes = made_up(signal=2)
+    ratings = np.full(90, 3.0) if flat == "ratings" else np.tile([0.0, 3, 4], 30)
+    model = predictor.fit(candidates * (flat == "ratings"), ratings, classes.to_numpy())
+    assert model.predict(candidates) == pytest.approx(3) and model.weight_table().empty
+
+
+@pytest.mark.parametrize("compounds", [5, 30])
+def test_the_grouped_ridge_against_the_plain_formulas(compounds):
+    rng = np.random.default_rng(1)
+    x, y, kinds = rng.normal(size=(compounds, 8)), rng.normal(size=compounds), rng.integers(2, size=(8, 3))
+    fast, about_the_mean = ridge.GroupedRidge(x, y, kinds), null_space(np.ones((1, compounds))).T
+    x, y = about_the_mean @ x, about_the_mean @ y
+
+    def cost(logs):
+        prior, noise = fast.variances(logs)
+        likelihood = multivariate_normal(cov=x @ np.diag(prior) @ x.T + noise * np.eye(len(y))).logpdf(y)
+        return -likelihood - multivariate_normal(cov=ridge.SPREAD**2 * np.eye(5)).logpdf(logs)
+
+    one, other = rng.normal(size=(2, 5))
+    assert fast.cost(one)[0] - fast.cost(other)[0] == pytest.approx(cost(one) - cost(other))
+    assert fast.cost(one)[1] == pytest.approx(approx_fprime(one, cost), abs=1e-4)
+    assert approx_fprime(fast.learn(), cost) == pytest.approx(0, abs=1e-2)
+    (prior, noise), kept = fast.variances(one), np.arange(8) < 6
+    plain = np.linalg.solve(x[:, kept].T @ x[:, kept] + np.diag(noise / prior[kept]), x[:, kept].T @ y)
+    assert fast.weights(one, kept) == pytest.approx([*plain, 0, 0])
+
+
+def test_a_model_folder_may_have_any_punctuation_in_its_name():
+    (parts,) = summaries.described(["a: b, c early layers: comp across time, trend"]).to_numpy().tolist()
+    assert parts == ["a: b, c early layers", "comp across time, trend", "comp across time", "trend"]
 
 
 def test_summaries_by_hand():

@@ -3,6 +3,8 @@
 A summary is a function of one compound's own rows, so it carries nothing from held-out compounds into training.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -53,6 +55,12 @@ def summarise(features: pd.DataFrame) -> pd.DataFrame:
             for name, summary in _shape(values, weights, trajectories.slices / 100).items():
                 columns[f"{signal}, {name}"] = summary
     return pd.DataFrame(columns, pd.Index(compounds, name="compound"))
+
+
+def described(columns: Iterable[str]) -> pd.DataFrame:
+    """The parts of each name: the source "ppmi", and the summary "comp-head, level" with its vectors and shape."""
+    pattern = r"(?s)^(?P<source>.*): (?P<summary>(?P<vectors>.*), (?P<shape>.*))$"
+    return pd.Series(list(columns), dtype=str).str.extract(pattern)
 
 
 def _mean(values: np.ndarray) -> np.ndarray:

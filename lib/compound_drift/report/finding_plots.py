@@ -4,6 +4,7 @@ import textwrap
 
 import numpy as np
 import pandas as pd
+import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -11,10 +12,10 @@ from compound_drift.report.style import (
     BLACK,
     BLUE,
     CLASS_COLOURS,
+    DIVERGING,
     GREEN,
     GREY,
     MARKERS,
-    ORANGE,
     PALETTE,
     VERMILION,
     panels,
@@ -81,13 +82,19 @@ def predictions(held_out: pd.DataFrame, ratings: pd.DataFrame, classes: pd.DataF
 
 @plot
 def weights(table: pd.DataFrame) -> Figure:
-    groups = list(table.groupby("rating", sort=False))
-    figure, axes = panels(len(groups), 1, 8, 0.8 + 0.16 * max(len(rows) for _, rows in groups), sharex=True)
+    """A panel a rating, with its summaries from left to right by their total weight."""
+    groups, sources = list(table.groupby("rating", sort=False)), sorted(table["source"].unique(), key=str.casefold)
+    figure, axes = panels(len(groups), 3, 3.9, 1.9 + 0.2 * len(sources), sharey=True)
+    limit = table["weight"].abs().max()
     for ax, (rating, rows) in zip(axes, groups, strict=True):
-        ax.barh(range(len(rows)), rows["weight"], color=np.where(rows["weight"] > 0, ORANGE, BLUE))
-        _rows(ax, rows["summary"].tolist(), 0)
-        ax.set(title=f"{rating} rating", ylabel="summary")
-    axes[-1].set_xlabel("change in the predicted rating for one standard deviation")
+        matrix = rows.pivot(index="source", columns="summary", values="weight").reindex(sources)
+        matrix = matrix[matrix.abs().sum().sort_values(ascending=False).index].round(1) + 0  # no "-0.0"
+        bar = {"cbar": ax is axes[-1], "cbar_kws": {"label": "percentile points for one standard deviation"}}
+        scale = {"vmin": -limit, "vmax": limit, "cmap": DIVERGING}
+        sns.heatmap(matrix, ax=ax, annot=True, fmt=".1f", annot_kws={"size": 7}, yticklabels=True, **scale, **bar)
+        ax.set_xticks(np.arange(matrix.shape[1]) + 0.5, matrix.columns, rotation=50, ha="right", rotation_mode="anchor")
+        ax.tick_params(axis="y", rotation=0)
+        ax.set(title=f"{rating} rating", xlabel="summary", ylabel="source" if ax is axes[0] else "")
     return figure
 
 

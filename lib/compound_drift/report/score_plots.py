@@ -5,19 +5,17 @@ from collections.abc import Mapping
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from compound_drift.evaluation.trends import mean_intervals
 from compound_drift.report.style import (
-    BLUE,
+    DIVERGING,
     ESTIMATE_COLOURS,
     GREY,
     MARKERS,
     ORANGE,
     RATING_COLOURS,
     SKY,
-    VERMILION,
     band,
     panels,
     plot,
@@ -26,7 +24,6 @@ from compound_drift.report.style import (
     whole_ticks,
 )
 
-DIVERGING = LinearSegmentedColormap.from_list("diverging", [BLUE, "white", VERMILION])
 SIMILARITY_COLOURS = {"cos": GREY, "nn-cos": ORANGE, "nn-share": SKY}
 
 

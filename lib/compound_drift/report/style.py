@@ -7,6 +7,7 @@ from typing import Any
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
@@ -27,6 +28,7 @@ RATING_COLOURS = {"compound": BLACK, "modifier": ORANGE, "head": SKY}
 ESTIMATE_COLOURS = {"within": GREEN, "across": PURPLE}
 # For single compounds, apart from the classes' colours.
 COMPOUND_COLOURS = (BLACK, GREEN, PURPLE, ORANGE, SKY, GREY)
+DIVERGING = LinearSegmentedColormap.from_list("diverging", [BLUE, "white", VERMILION])
 MARKERS = "os^DvP"
 STYLE: Any = {
     "font.size": 9,

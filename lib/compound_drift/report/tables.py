@@ -169,19 +169,16 @@ def sample_topics(topics: pd.DataFrame, count: int = 10) -> pd.DataFrame:
 
 def predictor_figures(predictors: Mapping[tuple[str, str], Predictor]) -> pd.DataFrame:
     rows = [
-        {"version": version, "rating": rating, "summaries": len(fitted.model.summaries)} | fitted.figures
+        {"version": version, "rating": rating, "summaries": fitted.model.weight_table()["summary"].nunique()}
+        | fitted.figures
         for (version, rating), fitted in predictors.items()
     ]
     return pd.DataFrame(rows).astype({"compounds": int, "candidates": int})
 
 
 def predictor_weights(predictors: Mapping[tuple[str, str], Predictor]) -> pd.DataFrame:
-    rows = [
-        (version, rating, summary, weight)
-        for (version, rating), fitted in predictors.items()
-        for weight, summary in sorted(zip(fitted.model.weights, fitted.model.summaries, strict=True), reverse=True)
-    ]
-    return pd.DataFrame(rows, columns=["version", "rating", "summary", "weight"])
+    parts = [fitted.model.weight_table().assign(version=key[0], rating=key[1]) for key, fitted in predictors.items()]
+    return pd.concat(parts, ignore_index=True)[["version", "rating", "summary", "source", "weight"]]
 
 
 def held_out_predictions(predictors: Mapping[tuple[str, str], Predictor]) -> pd.DataFrame:
