@@ -12,8 +12,10 @@ from typer.testing import CliRunner
 from compound_drift import StudyError
 from compound_drift.cli import app
 from compound_drift.features.table import COLUMNS, SETTING
+from compound_drift.pipeline.controls import family
 from compound_drift.pipeline.results import write_provenance
 from compound_drift.pipeline.run import Run
+from compound_drift.pipeline.stored import SIDE_TABLES
 from compound_drift.publish import publish
 from compound_drift.runner import NOTEBOOKS, execute, own_kernel, run_study
 from compound_drift.study import HOME, read_study
@@ -151,3 +153,23 @@ def test_published_features_stand_in_for_the_corpus(inputs, run, tmp_path, capsy
     study.write_text(study.read_text().replace("[frequency]", ""))
     with pytest.raises(StudyError, match="cannot stand in"):
         Run(study=study).features()
+
+
+def test_the_open_studys_published_features_give_its_published_scores_and_controls(tmp_path):
+    text = (HOME / "data" / "studies" / "open.toml").read_text()
+    (tmp_path / "study.toml").write_text(text.replace("../open", "open").replace("../../../shared/data/", "absent/"))
+    shutil.copytree(HOME / "data" / "open", tmp_path / "open")
+    run, figures = Run(study=tmp_path, jobs=1), HOME / "figures" / "open"
+    scores = run.task.classify(run.features(["frequency", "ppmi"])).table
+    both = scores.merge(pd.read_parquet(figures / "scores.parquet"), on=[*SETTING, "rating", "span"])
+    assert len(both) == len(scores) > 100
+    assert both["accuracy_x"].tolist() == pytest.approx(both["accuracy_y"].tolist(), abs=0.005)
+
+    shown = pd.read_csv(figures / "tables" / "controls.csv").set_index(["approach", "rating"])
+    stored = run.retrained_controls
+    assert stored["accuracy"].tolist() == pytest.approx(
+        [shown.loc[(row.approach, row.rating), row.control] for row in stored.itertuples()], abs=1e-5
+    )
+    shuffled = stored.loc[stored["control"] == "shuffled_time", "approach"]
+    assert set(shuffled.map(family)) == set(run.study.controls.retrain)
+    assert all(len(run.side_table(name)) for name in SIDE_TABLES)

@@ -54,6 +54,21 @@ def test_a_plural_is_traced_as_its_compound(tmp_path):
     assert [study.trace(name).compound for name in ("Gold Mines", "tin-mines")] == ["gold mine", "tin mine"]
 
 
+@pytest.mark.parametrize(("rated", "coarse"), [(4, 30), (24, 60)])
+def test_ratings_that_make_no_classes_still_leave_trajectories(inputs, tmp_path, capsys, rated, coarse):
+    planted.write_ratings(tmp_path / "few.tsv", planted.NAMES[:rated])
+    path = planted.write_study(tmp_path / "study.toml", inputs, "[ppmi]\n", targets=tmp_path / "few.tsv")
+    path.write_text(path.read_text().replace("[slices]", f"[slices]\ncoarse = {coarse}"))
+    study = compound_drift.load_study(path, jobs=1)
+    trace = study.trace(planted.NAMES[0])
+    assert trace.occurrences["occurrences"].tolist() == [10, 9, 8, 7, 6, 5] and trace.prediction.empty
+    assert re.search("Too few targets to classify: .* Going on without the ratings", capsys.readouterr().err)
+    assert len(study.plot(planted.NAMES[0], vectors="comp-head").lines[-1].get_ydata()) == 6
+    assert study.drifting(15).empty == (coarse == 60)
+    with pytest.raises(StudyError, match="Too few targets"):
+        study.scores()
+
+
 def test_a_compound_that_does_not_occur_gets_suggestions(study):
     with pytest.raises(StudyError, match="does not occur.*Near it: zumod zuhead"):
         study.trace("zumod zuheat")

@@ -87,7 +87,7 @@ class LoadedStudy:
 
     def drifting(self, occurrences: int = 5) -> pd.DataFrame:
         """The corpus's own compounds, by how far they have drifted from their constituents."""
-        return discovery.drifting_compounds(self._run, occurrences)
+        return discovery.drifting_compounds(self._run.for_trajectories, occurrences)
 
     def plot(self, *compounds: str, ax: Axes | None = None, rating: str | None = None, **setting: str) -> Axes:
         """Listed compounds over time against the class means, for the one setting that the keywords leave."""
@@ -97,16 +97,17 @@ class LoadedStudy:
         if open_columns := [column for column in SETTING if rows[column].nunique() > 1]:
             choices = "; ".join(f"{name} ({', '.join(sorted(rows[name].unique())[:16])})" for name in open_columns)
             raise StudyError(f"Several settings fit. Choose: {choices}.")
-        names = [tracing.resolve(self._run, compound) for compound in compounds]
-        if unlisted := sorted(set(names) - set(self._run.classes["compound"])):
+        run = self._run.for_trajectories
+        names = [tracing.resolve(run, compound) for compound in compounds]
+        if unlisted := sorted(set(names) - set(run.classes["compound"])):
             raise StudyError(f"The study does not list {', '.join(unlisted)}. Use trace() for such compounds.")
         with mpl.rc_context(STYLE):
             if ax is None:
                 from matplotlib import pyplot
 
                 ax = pyplot.subplots(layout="constrained")[1]
-            time_plots.trajectory(ax, rows, self._run.classes, names, rating or self._run.rating)
-            ax.legend(title=self._run.source_line)
+            time_plots.trajectory(ax, rows, run.classes, names, rating or run.rating)
+            ax.legend(title=run.source_line)
         return ax
 
     def _need_classes(self) -> None:

@@ -3,6 +3,7 @@
 import os
 import threading
 import time
+import warnings
 from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
@@ -65,6 +66,8 @@ class Workers:
         if jobs == 1 or len(pieces) == 1:
             yield from map(_finish, pieces)
             return
+        # loky takes a worker that has loaded a model for one that leaks, and harmlessly replaces it.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
         pool = get_reusable_executor(jobs, timeout=30, initializer=_die_with, initargs=(os.getpid(),), env=ONE_THREAD)
         futures = [pool.submit(_finish, piece) for piece in pieces]
         try:

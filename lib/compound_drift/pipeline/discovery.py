@@ -72,6 +72,6 @@ def drifting_compounds(run: Run, occurrences: int = 5) -> pd.DataFrame:
     table = ends.agg(
         first_slice=("slice", "first"), last_slice=("slice", "last"), then=("value", "first"), now=("value", "last")
     )
-    table = table.query("first_slice < last_slice").assign(occurrences=counts).reset_index()
+    table = table.query("first_slice < last_slice").join(counts.rename("occurrences")).reset_index()
     table = table.assign(drift=table["then"] - table["now"], listed=table["compound"].isin(run.classes["compound"]))
     return table.sort_values("drift", ascending=False, ignore_index=True)[DRIFT_COLUMNS]

@@ -1,6 +1,7 @@
 """One study with its command-line options: every result, computed or loaded when it is first asked for."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -20,7 +21,7 @@ from compound_drift.pipeline.extraction import APPROACHES, Extraction, describe_
 from compound_drift.pipeline.scoring import Scoring, Task, read_rows
 from compound_drift.pipeline.stored import StoredFeatures
 from compound_drift.study import GRANULARITIES, RATINGS, Slice, Study, explain, read_study
-from compound_drift.targets.classes import assign_classes
+from compound_drift.targets.classes import TooFewTargets, assign_classes
 from compound_drift.targets.compounds import compound_name
 from compound_drift.targets.download import RatingsUnavailable
 from compound_drift.targets.joining import JoinedCorpus
@@ -178,13 +179,26 @@ class Run:
         if rated is not None and len(rated) < 2 * study.classification.folds:
             self._classes(rated.index)  # refuses, before the corpus is read
         if rated is not None and len(study.slices.of("coarse")) < 2:
-            raise StudyError(
-                f"Too few targets to classify: a compound must occur in two successive coarse slices, and "
+            raise TooFewTargets(
+                f"a compound must occur in two successive coarse slices, and "
                 f"{study.slices.start} to {study.slices.end} is only one. Lower `coarse` under [slices]."
             )
         if self.stored and (absent := set(self.listed.table.index) - set(self.stored.classes()["compound"])):
             notice(f"The published features lack {len(absent)} of the listed compounds, such as {min(absent)!r}.")
         return self._classes(set(self.source.retained()) - set(map(compound_name, study.targets.exclude)))
+
+    @cached_property
+    def for_trajectories(self) -> "Run":
+        """This run or, where its ratings make no classes, the same without them."""
+        try:
+            _ = self.classes
+        except TooFewTargets as error:
+            assert self.listed
+            notice(f"{error} Going on without the ratings.")
+            unrated = Run(**dict(self.options))
+            unrated.listed = replace(self.listed, table=self.listed.table * float("nan"))
+            return unrated
+        return self
 
     @cached_property
     def task(self) -> Task:

@@ -158,7 +158,7 @@ class _Tracer:
                 f"Too few occurrences to predict anything: {total}, where at least {FEWEST_OCCURRENCES} are needed."
             )
         elif not run.predictors:
-            notes.append("Nothing is predicted, because the run has no ratings to learn from.")
+            notes.append("Nothing is predicted, because the run has no ratings, or too few, to learn from.")
         if not self.listed:
             retrained = [name for name in run.approaches if name not in self.source.names]
             left_out = f" Left out, since they would need retraining: {', '.join(retrained)}." if retrained else ""
@@ -200,6 +200,7 @@ def trace(
         raise StudyError(f"There is no granularity {granularity!r}; there are {', '.join(GRANULARITIES)}.")
     if len(typed.split()) > 2:
         compound_name(typed)  # refuses, before the corpus is read
+    run = run.for_trajectories
     tracer = _Tracer(run, resolve(run, typed), granularity)
     name = tracer.name
     if run.stored and not tracer.listed or not tracer.counts.sum():

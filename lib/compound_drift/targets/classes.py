@@ -8,6 +8,11 @@ from compound_drift.messages import StudyError, notice
 from compound_drift.study import RATINGS
 
 
+class TooFewTargets(StudyError):
+    def __str__(self) -> str:
+        return f"Too few targets to classify: {super().__str__()}"
+
+
 def assign_classes(table: pd.DataFrame, retained: Collection[str], class_size: int, folds: int) -> pd.DataFrame:
     """The rows of targets.csv, from a table of ratings that is indexed by compound."""
     table = table.sort_index()
@@ -22,20 +27,17 @@ def assign_classes(table: pd.DataFrame, retained: Collection[str], class_size: i
 
 def _labels(means: pd.Series, rating: str, class_size: int, folds: int) -> dict[str, str]:
     if class_size < folds:
-        raise StudyError(
-            f"Too few targets to classify: class_size is {class_size}, and {folds} folds need {folds} in each class."
-        )
+        raise TooFewTargets(f"class_size is {class_size}, and {folds} folds need {folds} in each class.")
     size = min(class_size, len(means) // 2)
     if size < folds:
-        raise StudyError(
-            f"Too few targets to classify: {len(means)} retained compounds have a {rating} rating, and {folds} folds "
+        raise TooFewTargets(
+            f"{len(means)} retained compounds have a {rating} rating, and {folds} folds "
             f"need {2 * folds}. Rate more compounds that the corpus has in successive slices, or use fewer folds."
         )
     ranked = sorted(zip(means, means.index, strict=True))
     if ranked[0][0] == ranked[-1][0]:
-        raise StudyError(
-            f"Too few targets to classify: all {len(ranked)} retained compounds have the {rating} rating "
-            f"{ranked[0][0]:g}, so none is low or high."
+        raise TooFewTargets(
+            f"all {len(ranked)} retained compounds have the {rating} rating {ranked[0][0]:g}, so none is low or high."
         )
     if size < class_size:
         notice(
