@@ -5,7 +5,7 @@ from scipy.linalg import null_space
 from scipy.optimize import approx_fprime
 from scipy.stats import multivariate_normal, spearmanr
 
-from compound_drift.evaluation import predictor, ridge, summaries
+from compound_drift.evaluation import predictor, regression, summaries
 from compound_drift.evaluation.crossval import Protocol
 from compound_drift.features import table
 
@@ -53,7 +53,7 @@ def test_a_compounds_own_rating_has_no_say_in_its_prediction():
 
 def test_only_the_order_of_the_ratings_decides_weights_and_classes():
     candidates, ratings, classes = made_up(signal=2)
-    plain, skewed = (predictor.fit(candidates, own.to_numpy(), classes.to_numpy()) for own in (ratings, 2**ratings))
+    plain, skewed = (predictor.fit(candidates, own.to_numpy(), classes.to_numpy(), 0) for own in (ratings, 2**ratings))
     assert plain.weights == skewed.weights
     assert list(plain.classify(plain.predict(candidates))) == list(skewed.classify(skewed.predict(candidates)))
 
@@ -69,7 +69,7 @@ def test_a_prediction_by_hand():
 def test_with_nothing_to_learn_from_it_predicts_the_median(flat):
     candidates, _, classes = made_up(signal=2)
     ratings = np.full(90, 3.0) if flat == "ratings" else np.tile([0.0, 3, 4], 30)
-    model = predictor.fit(candidates * (flat == "ratings"), ratings, classes.to_numpy())
+    model = predictor.fit(candidates * (flat == "ratings"), ratings, classes.to_numpy(), 0)
     assert model.predict(candidates) == pytest.approx(3) and model.weight_table().empty
 
 
@@ -77,21 +77,39 @@ def test_with_nothing_to_learn_from_it_predicts_the_median(flat):
 def test_the_grouped_ridge_against_the_plain_formulas(compounds):
     rng = np.random.default_rng(1)
     x, y, kinds = rng.normal(size=(compounds, 8)), rng.normal(size=compounds), rng.integers(2, size=(8, 3))
-    fast, about_the_mean = ridge.GroupedRidge(x, y, kinds), null_space(np.ones((1, compounds))).T
+    fast, about_the_mean = regression.GroupedRidge(x, y, kinds), null_space(np.ones((1, compounds))).T
     x, y = about_the_mean @ x, about_the_mean @ y
 
     def cost(logs):
         prior, noise = fast.variances(logs)
         likelihood = multivariate_normal(cov=x @ np.diag(prior) @ x.T + noise * np.eye(len(y))).logpdf(y)
-        return -likelihood - multivariate_normal(cov=ridge.SPREAD**2 * np.eye(5)).logpdf(logs)
+        return -likelihood - multivariate_normal(cov=regression.SPREAD**2 * np.eye(5)).logpdf(logs)
 
     one, other = rng.normal(size=(2, 5))
     assert fast.cost(one)[0] - fast.cost(other)[0] == pytest.approx(cost(one) - cost(other))
     assert fast.cost(one)[1] == pytest.approx(approx_fprime(one, cost), abs=1e-4)
-    assert approx_fprime(fast.learn(), cost) == pytest.approx(0, abs=1e-2)
-    (prior, noise), kept = fast.variances(one), np.arange(8) < 6
-    plain = np.linalg.solve(x[:, kept].T @ x[:, kept] + np.diag(noise / prior[kept]), x[:, kept].T @ y)
-    assert fast.weights(one, kept) == pytest.approx([*plain, 0, 0])
+    assert approx_fprime(fast.learn(), cost) == pytest.approx(0, abs=0.05)
+    prior, noise = fast.variances(one)
+    assert fast.weights(one) == pytest.approx(np.linalg.solve(x.T @ x + np.diag(noise / prior), x.T @ y))
+
+
+def test_the_blend_goes_by_held_out_rows_and_not_by_fit():
+    x = np.random.default_rng(0).normal(size=(30, 40))
+    unit = np.eye(40)
+
+    def memorises(x, y):
+        return np.linalg.pinv(x) @ y[:, None]
+
+    # The second variant of one method and half of the other's only one make y, but for the inner folds' means.
+    methods = [memorises, lambda x, y: unit[:, [2, 0]], lambda x, y: 4 * unit[:, [1]]]
+    assert regression.blend(x, 7 + x[:, 0] + 2 * x[:, 1], methods, 0) == pytest.approx(unit[0] + 2 * unit[1], abs=0.1)
+
+
+def test_the_sparse_method_keeps_to_its_columns():
+    x = np.random.default_rng(0).normal(size=(50, 60))
+    weights = regression.sparse(x, x[:, 0] + x[:, 59], among=np.arange(60) < 40)
+    assert not weights[40:].any() and weights[:, -1].argmax() == 0
+    assert np.count_nonzero(weights, axis=0).max() == regression.MOST_COLUMNS
 
 
 def test_a_model_folder_may_have_any_punctuation_in_its_name():

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ import pandas as pd
 from compound_drift.evaluation.crossval import Protocol
 from compound_drift.evaluation.summaries import described
 
-VERSION = 2
+VERSION = 3
 VERSIONS = ("full", "portable")
 MOST_SUMMARIES = 8  # few enough to read
 CLIP = 3  # standard deviations; a compound seen twice can lie far out
@@ -53,26 +54,27 @@ def _percentiles(values: np.ndarray, among: np.ndarray) -> np.ndarray:
     return 50 * (ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")) / len(among)
 
 
-def _weigh(x: np.ndarray, y: np.ndarray, columns: pd.DataFrame) -> np.ndarray:
-    """Fit on every column, keep the summaries that move the prediction most, and fit again on those."""
-    from compound_drift.evaluation.ridge import GroupedRidge
+def _weigh(x: np.ndarray, y: np.ndarray, columns: pd.DataFrame, seed: int) -> np.ndarray:
+    """Blend three regressions, and keep the summaries that move the prediction most."""
+    from compound_drift.evaluation.regression import Method, blend, grouped, sparse
 
     if columns.empty:
         return np.zeros(0)
-    ridge = GroupedRidge(x, y, pd.get_dummies(columns[["source", "vectors", "shape"]]).to_numpy(float))
-    logs = ridge.learn()
-    contributions = pd.DataFrame((x * ridge.weights(logs)).T).groupby(columns["summary"]).sum()
-    strongest = contributions.std(axis=1).nlargest(MOST_SUMMARIES).index
-    return ridge.weights(logs, columns["summary"].isin(strongest).to_numpy())
+    kinds = pd.get_dummies(columns[["source", "vectors", "shape"]]).to_numpy(float)
+    levels = (columns["shape"] == "level").to_numpy()
+    methods: list[Method] = [sparse, partial(sparse, among=levels), partial(grouped, kinds=kinds)]
+    weights = blend(x, y, methods, seed)
+    contributions = pd.DataFrame((x * weights).T).groupby(columns["summary"]).sum()
+    return weights * columns["summary"].isin(contributions.std(axis=1).nlargest(MOST_SUMMARIES).index).to_numpy()
 
 
-def fit(summaries: pd.DataFrame, ratings: np.ndarray, classes: np.ndarray) -> Model:
+def fit(summaries: pd.DataFrame, ratings: np.ndarray, classes: np.ndarray, seed: int) -> Model:
     """Everything that is learnt or chosen is learnt or chosen here, from these compounds alone."""
     summaries = summaries.loc[:, (summaries.std() > 1e-9) & (summaries.count() >= len(summaries) / 4)]
     means, scales = summaries.mean().to_numpy(float), summaries.std().to_numpy(float)
     # Ratings bunch at the ends of their scale, and both scores depend on their order alone.
     x, y = _standard(summaries.to_numpy(float), means, scales), _percentiles(ratings, ratings)
-    weights = _weigh(x, y, described(summaries.columns))
+    weights = _weigh(x, y, described(summaries.columns), seed)
     intercept = y.mean() - x.mean(axis=0) @ weights
     middles = [intercept + (x[classes == name] @ weights).mean() for name in ("low", "high") if name in classes]
     deciles = np.unique(np.quantile(ratings, np.linspace(0, 1, 11), method="nearest"))
@@ -126,7 +128,7 @@ def evaluate(
     called = np.empty(predicted.shape, "U4")
     splits = RepeatedKFold(n_splits=protocol.folds, n_repeats=protocol.repeats, random_state=protocol.seed).split(y)
     for number, (train, test) in enumerate(splits):
-        model, repeat = fit(summaries.iloc[train], y[train], labels[train]), number // protocol.folds
+        model, repeat = fit(summaries.iloc[train], y[train], labels[train], protocol.seed), number // protocol.folds
         predicted[repeat, test] = model.predict(summaries.iloc[test])
         called[repeat, test] = model.classify(predicted[repeat, test])
 
@@ -145,4 +147,4 @@ def evaluate(
             "predicted_class": called.ravel(),
         }
     )
-    return Predictor(fit(summaries, y, labels), figures, held_out)
+    return Predictor(fit(summaries, y, labels, protocol.seed), figures, held_out)
