@@ -145,6 +145,14 @@ def test_published_features_stand_in_for_the_corpus(inputs, run, tmp_path, capsy
     pd.testing.assert_frame_equal(again.scoring.scores.table, original.scoring.scores.table)
     pd.testing.assert_frame_equal(again.controls, original.controls)
     assert "starts from the published features" in capsys.readouterr().err
+    before = {path: path.stat().st_mtime_ns for path in (tmp_path / "stored").iterdir()}
+    again.out = original.out
+    write_provenance(again, [], complete=True)
+    assert (publish(again, home=tmp_path / "elsewhere") / "README.md").exists()
+    assert before == {path: path.stat().st_mtime_ns for path in before}
+    again.listed = None
+    with pytest.raises(StudyError, match="without the ratings"):
+        publish(again, home=tmp_path / "elsewhere")
     assert len(Run(study=study, ratings=inputs / "ratings.tsv", jobs=1).retrained_controls) == 12
 
     study.write_text(study.read_text().replace("class_size = 12", "class_size = 6"))

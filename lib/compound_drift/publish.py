@@ -34,8 +34,8 @@ def publish(run: Run, home: Path = HOME) -> Path:
     provenance = read_provenance(run.out)
     if not provenance.get("complete") or provenance["study"] != run.study.model_dump(mode="json"):
         raise StudyError(f"{run.out} holds no finished run of the study as its file has it. Run it, with no flags.")
-    if run.stored:
-        raise StudyError("A run that started from the published features has nothing new to publish.")
+    if run.stored and run.ratings is None:
+        raise StudyError("A run without the ratings lacks the graded scores and the predictor, so it is not published.")
     name = run.study.name
     folder = home / "figures" / name
     shutil.rmtree(folder, ignore_errors=True)
@@ -52,7 +52,7 @@ def publish(run: Run, home: Path = HOME) -> Path:
     if name == "demo":
         for executed in sorted((run.out / "notebooks").glob("*.ipynb")):
             clean_notebook(executed, home / "notebooks" / executed.name)
-    if run.study.stored_features:
+    if run.study.stored_features and not run.stored:
         side = {table: run.side_table(table) for table in SIDE_TABLES} | {"controls": run.retrained_controls}
         store_features(run.study, run.features(), run.approaches, run.classes, side)
     return folder

@@ -80,12 +80,14 @@ def fit(summaries: pd.DataFrame, ratings: np.ndarray, classes: np.ndarray, seed:
     deciles = np.unique(np.quantile(ratings, np.linspace(0, 1, 11), method="nearest"))
     places, kept = _percentiles(deciles, ratings), np.flatnonzero(weights)
     return Model(
-        summaries.columns[kept].tolist(),
-        *(array[kept].tolist() for array in (means, scales, weights)),
-        float(intercept),
-        places.tolist(),
-        deciles.tolist(),
-        float(np.interp(np.mean(middles or [intercept]), places, deciles)),
+        columns=summaries.columns[kept].tolist(),
+        means=means[kept].tolist(),
+        scales=scales[kept].tolist(),
+        weights=weights[kept].tolist(),
+        intercept=float(intercept),
+        percentiles=places.tolist(),
+        ratings=deciles.tolist(),
+        threshold=float(np.interp(np.mean(middles or [intercept]), places, deciles)),
     )
 
 

@@ -88,9 +88,10 @@ def weights(table: pd.DataFrame) -> Figure:
     limit = table["weight"].abs().max()
     for ax, (rating, rows) in zip(axes, groups, strict=True):
         matrix = rows.pivot(index="source", columns="summary", values="weight").reindex(sources)
-        matrix = matrix[matrix.abs().sum().sort_values(ascending=False).index].round(1) + 0  # no "-0.0"
+        matrix = matrix[matrix.abs().sum().sort_values(ascending=False).index].round(1).replace(0, np.nan)
         bar = {"cbar": ax is axes[-1], "cbar_kws": {"label": "percentile points for one standard deviation"}}
-        scale = {"vmin": -limit, "vmax": limit, "cmap": DIVERGING}
+        scale = {"vmin": -limit, "vmax": limit, "cmap": DIVERGING, "linewidths": 0.3, "linecolor": "white"}
+        ax.set_facecolor("0.96")
         sns.heatmap(matrix, ax=ax, annot=True, fmt=".1f", annot_kws={"size": 7}, yticklabels=True, **scale, **bar)
         ax.set_xticks(np.arange(matrix.shape[1]) + 0.5, matrix.columns, rotation=50, ha="right", rotation_mode="anchor")
         ax.tick_params(axis="y", rotation=0)
