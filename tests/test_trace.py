@@ -6,8 +6,9 @@ import pytest
 from corpus_files import Text, sentence, write_corpus
 
 import compound_drift
-from compound_drift import LoadedStudy, StudyError, explorer
+from compound_drift import LoadedStudy, StudyError, explorer, notebook
 from compound_drift.features.table import matching
+from compound_drift.pipeline.run import Run
 from compound_drift.study import HOME
 
 
@@ -65,8 +66,18 @@ def test_ratings_that_make_no_classes_still_leave_trajectories(inputs, tmp_path,
     assert re.search("Too few targets to classify: .* Going on without the ratings", capsys.readouterr().err)
     assert len(study.plot(planted.NAMES[0], vectors="comp-head").lines[-1].get_ydata()) == 6
     assert study.drifting(15).empty == (coarse == 60)
+    book = notebook.start({"study": path, "jobs": 1}, need_classes=False)
+    assert "Sentences" in explorer.compound_explorer(book.run, book.examples[0]).children[1].value
     with pytest.raises(StudyError, match="Too few targets"):
         study.scores()
+
+
+def test_an_unlisted_compound_gets_no_prediction_from_approaches_that_need_retraining(inputs, run, tmp_path):
+    path = planted.write_study(tmp_path / "study.toml", inputs, planted.WORD2VEC)
+    alone = Run(study=path, cache=run.cache.root, jobs=1)
+    trace = LoadedStudy(alone).trace(planted.UNLISTED_DRIFTING)
+    assert trace.prediction.empty and "Nothing is predicted" in trace.notes[0]
+    assert {version for version, _ in alone.predictors} == {"full"}
 
 
 def test_a_compound_that_does_not_occur_gets_suggestions(study):

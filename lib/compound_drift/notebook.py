@@ -24,8 +24,11 @@ QUIET = "COMPOUND_DRIFT_QUIET"
 ROWS_SHOWN = 60
 
 
-def start(variables: dict[str, Any]) -> "Notebook":
-    """Open the run that a notebook's parameters describe. Give it `globals()`."""
+def start(variables: dict[str, Any], need_classes: bool = True) -> "Notebook":
+    """Open the run that a notebook's parameters describe. Give it `globals()`.
+
+    With `need_classes`, ratings that make no classes are an error; without it they are set aside.
+    """
     # papermill only warns about a misspelt parameter, and the notebook would run on the default.
     for cell in variables.get("In", []):
         if cell.startswith("# Parameters\n"):
@@ -37,7 +40,8 @@ def start(variables: dict[str, Any]) -> "Notebook":
     if Path.cwd() == HOME / "notebooks" and (HOME / "Makefile").exists():
         os.chdir(HOME)  # so that JupyterLab shares results/ with the command
     messages.quiet = QUIET in os.environ
-    return Notebook(Run(**{name: variables[name] for name in Options.model_fields if name in variables}))
+    run = Run(**{name: variables[name] for name in Options.model_fields if name in variables})
+    return Notebook(run if need_classes else run.for_trajectories)
 
 
 def _paragraph(text: str, style: str = "", **metadata: Any) -> None:
@@ -64,7 +68,7 @@ class Notebook:
     def _lacking(self, need: str) -> str | None:
         run = self.run
         if need == "classes":
-            return None if run.classified else "the compounds have no ratings to make classes from"
+            return None if run.classified else "the compounds have no ratings, or too few, to make classes from"
         if need == "ratings":
             return None if run.ratings is not None and run.classified else "the run has no ratings"
         if need == "grid":

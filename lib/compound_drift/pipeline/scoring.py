@@ -209,7 +209,7 @@ class Scoring:
         return self._table([self._summarised]).set_index("compound")
 
     def predictors(self, ratings: pd.DataFrame) -> dict[tuple[str, str], predictor.Predictor]:
-        """By version (`full`, or `portable` for compounds outside the study) and rating."""
+        """By version (`full`, or `portable` for compounds outside the study, if any approach is) and rating."""
         retained, bootstraps = self.task.classes.query("retained")["compound"], self.study.selection.bootstraps
         pieces = {}
         for version in predictor.VERSIONS:
@@ -219,4 +219,5 @@ class Scoring:
                 arguments = (self._summarised, version, means, self.task, rating, bootstraps)
                 pieces[version, rating] = self.cache.piece("predictor", key, _predict, *arguments, needs=arguments[:1])
         self.workers.finish(pieces.values())
-        return {name: predictor.Predictor.load(piece.folder) for name, piece in pieces.items()}
+        fitted = {name: predictor.Predictor.load(piece.folder) for name, piece in pieces.items()}
+        return {name: own for name, own in fitted.items() if name[0] == "full" or own.figures["candidates"]}

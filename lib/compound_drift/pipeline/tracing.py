@@ -135,6 +135,7 @@ class _Tracer:
         most = self.run.study.transformers and self.run.study.transformers.max_occurrences
         return fine["occurrences"].clip(upper=most).groupby(self._slice_of(fine["slice"])).sum().rename_axis("slice")
 
+    @cached_property
     def prediction(self) -> pd.DataFrame:
         run, rows = self.run, []
         own = None
@@ -145,6 +146,8 @@ class _Tracer:
                 predicted, called = held_out["predicted"].mean(), held_out["predicted_class"].mode()[0]
             else:
                 own = summaries.summarise(self.features(self.source.names)) if own is None else own
+                if own.dropna(how="all").empty:
+                    continue
                 predicted = fitted.model.predict(own)[0]
                 called = fitted.model.classify(predicted).item()
             rated = run.ratings[f"{rating}_mean"].get(self.name, np.nan) if run.ratings is not None else np.nan
@@ -159,6 +162,8 @@ class _Tracer:
             )
         elif not run.predictors:
             notes.append("Nothing is predicted, because the run has no ratings, or too few, to learn from.")
+        elif self.prediction.empty:
+            notes.append("Nothing is predicted, because the predictor's approaches have no value for this compound.")
         if not self.listed:
             retrained = [name for name in run.approaches if name not in self.source.names]
             left_out = f" Left out, since they would need retraining: {', '.join(retrained)}." if retrained else ""
@@ -239,6 +244,6 @@ def trace(
         quotations.sentences(tracer.source, name, cosines)
         if isinstance(tracer.source, Extraction)
         else pd.DataFrame(columns=quotations.COLUMNS),
-        tracer.prediction(),
+        tracer.prediction,
         tuple(tracer.notes()),
     )

@@ -84,12 +84,12 @@ def predictions(held_out: pd.DataFrame, ratings: pd.DataFrame, classes: pd.DataF
 def weights(table: pd.DataFrame) -> Figure:
     """A panel a rating, with its summaries from left to right by their total weight."""
     groups, sources = list(table.groupby("rating", sort=False)), sorted(table["source"].unique(), key=str.casefold)
-    figure, axes = panels(len(groups), 3, 3.9, 1.9 + 0.2 * len(sources), sharey=True)
+    figure, axes = panels(len(groups), 3, 3.9, 1.9 + 0.2 * max(len(sources), 6), sharey=True)
     limit = table["weight"].abs().max()
     for ax, (rating, rows) in zip(axes, groups, strict=True):
         matrix = rows.pivot(index="source", columns="summary", values="weight").reindex(sources)
         matrix = matrix[matrix.abs().sum().sort_values(ascending=False).index].round(1).replace(0, np.nan)
-        bar = {"cbar": ax is axes[-1], "cbar_kws": {"label": "percentile points for one standard deviation"}}
+        bar = {"cbar": ax is axes[-1], "cbar_kws": {"label": "percentile points\na standard deviation"}}
         scale = {"vmin": -limit, "vmax": limit, "cmap": DIVERGING, "linewidths": 0.3, "linecolor": "white"}
         ax.set_facecolor("0.96")
         sns.heatmap(matrix, ax=ax, annot=True, fmt=".1f", annot_kws={"size": 7}, yticklabels=True, **scale, **bar)
