@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from itertools import cycle
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -83,7 +84,8 @@ def correlation_by_slice(correlations: pd.DataFrame) -> Figure:
     figure, axes = panels(len(spaces), 2, 4.8, 3, sharey=True)
     for ax, (approach, rows) in zip(axes, spaces, strict=True):
         for (vectors, own), colour, marker in zip(rows.groupby("vectors"), PALETTE, cycle(MARKERS), strict=False):
-            ax.plot(own["slice"], own["spearman"], color=colour, marker=marker, linewidth=1, label=vectors)
+            values = own.set_index("slice")["spearman"].reindex(np.unique(rows["slice"]))  # a gap stays a gap
+            ax.plot(values.index, values, color=colour, marker=marker, linewidth=1, label=vectors)
         ax.axhline(0, color=GREY, linewidth=0.6)
         ax.set(title=approach, xlabel=YEAR, ylabel="Spearman's ρ with the rating")
     shared_legend(figure, axes, columns=4 if len(axes) > 1 else 3)
