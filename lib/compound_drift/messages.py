@@ -7,6 +7,11 @@ class StudyError(Exception):
     """A fault that the user can mend. The message names the file, the place and the cause."""
 
 
+class TooFewTargets(StudyError):
+    def __str__(self) -> str:
+        return f"Too few targets to classify: {super().__str__()}"
+
+
 said: list[str] = []
 # The notebooks of a run stay quiet, since the command has given the same notices already.
 quiet = False

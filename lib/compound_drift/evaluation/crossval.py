@@ -13,7 +13,7 @@ from compound_drift.evaluation.smo import HIGH, LOW, NO_PREDICTION
 from compound_drift.evaluation.svm import held_out
 from compound_drift.evaluation.trajectories import SPANS, Trajectories, latest_slices
 from compound_drift.features.table import SETTING
-from compound_drift.messages import StudyError, notice
+from compound_drift.messages import TooFewTargets, notice
 
 
 @dataclass(frozen=True)
@@ -163,8 +163,8 @@ def mean_accuracy(predictions: np.ndarray, labels: np.ndarray, folds: np.ndarray
 def _check_class_sizes(labels: np.ndarray, rating: str, protocol: Protocol) -> None:
     lows, highs = np.count_nonzero(labels == LOW), np.count_nonzero(labels == HIGH)
     if min(lows, highs) < protocol.folds:
-        raise StudyError(
-            f"Too few targets to classify: the {rating} rating has {lows} low and {highs} high compounds, "
+        raise TooFewTargets(
+            f"the {rating} rating has {lows} low and {highs} high compounds, "
             f"and {protocol.folds} folds need at least {protocol.folds} of each."
         )
 

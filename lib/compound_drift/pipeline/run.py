@@ -14,14 +14,14 @@ from compound_drift.evaluation.crossval import Protocol
 from compound_drift.evaluation.predictor import Predictor
 from compound_drift.features import table
 from compound_drift.features.plan import Plan
-from compound_drift.messages import StudyError, notice
+from compound_drift.messages import StudyError, TooFewTargets, notice
 from compound_drift.models.encoders import check_device, pick_device
 from compound_drift.pipeline import controls
 from compound_drift.pipeline.extraction import APPROACHES, Extraction, describe_models, skipped_approaches
 from compound_drift.pipeline.scoring import Scoring, Task, read_rows
 from compound_drift.pipeline.stored import StoredFeatures
 from compound_drift.study import GRANULARITIES, RATINGS, Slice, Study, explain, read_study
-from compound_drift.targets.classes import TooFewTargets, assign_classes
+from compound_drift.targets.classes import assign_classes
 from compound_drift.targets.compounds import compound_name
 from compound_drift.targets.download import RatingsUnavailable
 from compound_drift.targets.joining import JoinedCorpus

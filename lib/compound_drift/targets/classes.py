@@ -4,13 +4,8 @@ from collections.abc import Collection
 
 import pandas as pd
 
-from compound_drift.messages import StudyError, notice
+from compound_drift.messages import TooFewTargets, notice
 from compound_drift.study import RATINGS
-
-
-class TooFewTargets(StudyError):
-    def __str__(self) -> str:
-        return f"Too few targets to classify: {super().__str__()}"
 
 
 def assign_classes(table: pd.DataFrame, retained: Collection[str], class_size: int, folds: int) -> pd.DataFrame:
