@@ -136,19 +136,21 @@ class _Tracer:
         return fine["occurrences"].clip(upper=most).groupby(self._slice_of(fine["slice"])).sum().rename_axis("slice")
 
     @cached_property
+    def summarised(self) -> pd.DataFrame:
+        return summaries.summarise(self.features(self.source.names))
+
+    @cached_property
     def prediction(self) -> pd.DataFrame:
         run, rows = self.run, []
-        own = None
         for (version, rating), fitted in run.predictors.items() if self.counts.sum() >= FEWEST_OCCURRENCES else ():
             if version != ("full" if self.listed else "portable"):
                 continue
             if len(held_out := matching(fitted.held_out, compound=self.name)):
                 predicted, called = held_out["predicted"].mean(), held_out["predicted_class"].mode()[0]
+            elif self.summarised.dropna(how="all").empty:
+                continue
             else:
-                own = summaries.summarise(self.features(self.source.names)) if own is None else own
-                if own.dropna(how="all").empty:
-                    continue
-                predicted = fitted.model.predict(own)[0]
+                predicted = fitted.model.predict(self.summarised)[0]
                 called = fitted.model.classify(predicted).item()
             rated = run.ratings[f"{rating}_mean"].get(self.name, np.nan) if run.ratings is not None else np.nan
             rows.append((rating, predicted, called, rated, *(fitted.figures[name] for name in FIGURES)))
