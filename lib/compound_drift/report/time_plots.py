@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from itertools import cycle
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -83,8 +82,8 @@ def correlation_by_slice(correlations: pd.DataFrame) -> Figure:
     spaces = list(correlations.groupby("approach", sort=False))
     figure, axes = panels(len(spaces), 2, 4.8, 3, sharey=True)
     for ax, (approach, rows) in zip(axes, spaces, strict=True):
-        for (vectors, own), colour, marker in zip(rows.groupby("vectors"), PALETTE, cycle(MARKERS), strict=False):
-            values = own.set_index("slice")["spearman"].reindex(np.unique(rows["slice"]))  # a gap stays a gap
+        lines = rows.pivot(index="slice", columns="vectors", values="spearman")  # a gap stays a gap
+        for (vectors, values), colour, marker in zip(lines.items(), PALETTE, cycle(MARKERS), strict=False):
             ax.plot(values.index, values, color=colour, marker=marker, linewidth=1, label=vectors)
         ax.axhline(0, color=GREY, linewidth=0.6)
         ax.set(title=approach, xlabel=YEAR, ylabel="Spearman's ρ with the rating")
