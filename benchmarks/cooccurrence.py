@@ -5,10 +5,10 @@ import collections
 import numpy as np
 from timing import demo_corpus, report, timed
 
-from compound_drift.corpus.tags import WordClass
-from compound_drift.models.cooccurrence import Counter
-from compound_drift.models.word2vec import Sentences
-from compound_drift.study import Slice
+from compound_drift.approaches.cooccurrence.counting import Counter
+from compound_drift.approaches.word2vec.training import Sentences
+from compound_drift.base.study import Slice
+from compound_drift.language.tags import WordClass
 
 WINDOW = 10
 

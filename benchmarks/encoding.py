@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from timing import demo_corpus, report, timed
 
-from compound_drift.models.encoders import Checkpoint, load
-from compound_drift.models.transformers import CPU_BATCH, PAIRS, encode, sampled_uses
-from compound_drift.study import Slice
+from compound_drift.approaches.transformers.encoders import Checkpoint, load
+from compound_drift.approaches.transformers.encoding import CPU_BATCH, PAIRS, encode, sampled_uses
+from compound_drift.base.study import Slice
 
 
 def one_at_a_time(encoder, uses):

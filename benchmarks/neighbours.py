@@ -7,8 +7,8 @@ import numpy as np
 from gensim.models import KeyedVectors
 from timing import report, timed
 
-from compound_drift.features.neighbours import BLOCK, Space
-from compound_drift.study import NEIGHBOURS
+from compound_drift.approaches.neighbours import BLOCK, Space
+from compound_drift.base.study import NEIGHBOURS
 
 WORDS, QUERIES = 50_000, 300
 

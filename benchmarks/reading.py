@@ -13,11 +13,11 @@ from pathlib import Path
 
 import numpy as np
 
-from compound_drift.cache import Cache, cache_root
+from compound_drift.base.cache import Cache, cache_root
+from compound_drift.base.study import Corpus
+from compound_drift.base.workers import Workers
 from compound_drift.corpus.build import build_store
-from compound_drift.corpus.tags import NOT_CONTENT, WordClass, tag_class
-from compound_drift.study import Corpus
-from compound_drift.workers import Workers
+from compound_drift.language.tags import NOT_CONTENT, WordClass, tag_class
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from corpus_files import texts_of, write_corpus

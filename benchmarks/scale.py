@@ -19,9 +19,9 @@ import psutil
 import pyarrow as pa
 from timing import demo_corpus
 
-from compound_drift.corpus.tags import CONTENT, WordClass
+from compound_drift.base.study import HOME, Slice
+from compound_drift.language.tags import CONTENT, WordClass
 from compound_drift.pipeline.run import Run
-from compound_drift.study import HOME, Slice
 
 # Chosen so that a coarse slice of the large corpus has about 490,000 context words, as CCOHA's largest does.
 MADE_UP, REPLACED = 1_500_000, 0.22

@@ -2,12 +2,12 @@
 
 import time
 
-from compound_drift.cache import Cache, cache_root
+from compound_drift.base.cache import Cache, cache_root
+from compound_drift.base.study import read_study
+from compound_drift.base.workers import Workers
+from compound_drift.compounds.joining import JoinedCorpus
+from compound_drift.compounds.ratings import read_targets
 from compound_drift.corpus.build import build_store
-from compound_drift.study import read_study
-from compound_drift.targets.joining import JoinedCorpus
-from compound_drift.targets.ratings import read_targets
-from compound_drift.workers import Workers
 
 
 def timed(work):

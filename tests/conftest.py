@@ -7,12 +7,12 @@ import pytest
 from corpus_files import Text, sentence, stored, write_corpus
 from filelock import FileLock
 
-from compound_drift import messages
+from compound_drift.base import messages
+from compound_drift.base.study import Slices
+from compound_drift.base.workers import ONE_THREAD
+from compound_drift.compounds.joining import JoinedCorpus
+from compound_drift.compounds.names import Target
 from compound_drift.pipeline.run import Run
-from compound_drift.study import Slices
-from compound_drift.targets.compounds import Target
-from compound_drift.targets.joining import JoinedCorpus
-from compound_drift.workers import ONE_THREAD
 
 # The tests run side by side already.
 os.environ.update(ONE_THREAD)

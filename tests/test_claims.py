@@ -5,12 +5,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from compound_drift.evaluation.claims import FAILS, HOLDS, UNTOLD, decide, described, rows_of, verdicts
-from compound_drift.evaluation.comparisons import CHANCE, CLAIMS, DRIFT, LAYERS, RATING_ORDER, comparisons
+from compound_drift.base.feature_table import PAIRINGS_2024, SETTING, concat, rows
+from compound_drift.base.study import HOME, RATINGS
 from compound_drift.evaluation.crossval import Protocol, Scores, classify
 from compound_drift.evaluation.folds import class_labels, stratified_folds
-from compound_drift.features.table import PAIRINGS_2024, SETTING, concat, rows
-from compound_drift.study import HOME, RATINGS
+from compound_drift.papers.claims import FAILS, HOLDS, UNTOLD, decide, described, rows_of, verdicts
+from compound_drift.papers.comparisons import CHANCE, CLAIMS, DRIFT, LAYERS, RATING_ORDER, comparisons
 
 NAMES = [f"m{number:03} h{number:03}" for number in range(150)]
 CLASSES = pd.DataFrame({"compound": NAMES}).assign(
@@ -66,7 +66,7 @@ def judged(scores=NO_SCORES, scores_2024=NO_SCORES, features=NO_FEATURES, enrich
     def chosen(approaches):
         return [part for part in comparisons(approaches) if any(words in part.words for words in only)]
 
-    with patch("compound_drift.evaluation.claims.comparisons", chosen):
+    with patch("compound_drift.papers.claims.comparisons", chosen):
         return verdicts(scores, scores_2024, features, CLASSES, 200, 0, margin, enriched)
 
 

@@ -10,15 +10,15 @@ from corpus_files import FORMATS, Text, sentence, write_corpus
 from typer.testing import CliRunner
 
 from compound_drift import StudyError
+from compound_drift.base.feature_table import COLUMNS, SETTING
+from compound_drift.base.study import HOME, read_study
 from compound_drift.cli import app
-from compound_drift.features.table import COLUMNS, SETTING
 from compound_drift.pipeline.controls import family
 from compound_drift.pipeline.results import write_provenance
 from compound_drift.pipeline.run import Run
 from compound_drift.pipeline.stored import SIDE_TABLES
 from compound_drift.publish import publish
 from compound_drift.runner import NOTEBOOKS, execute, own_kernel, run_study
-from compound_drift.study import HOME, read_study
 
 TEXTS = [
     Text(

@@ -11,13 +11,13 @@ import zipfile
 import pytest
 from corpus_files import Text, sentence, stored, texts_of, write_corpus
 
-from compound_drift import messages
-from compound_drift.cache import Cache
+from compound_drift.base import messages
+from compound_drift.base.cache import Cache
+from compound_drift.base.messages import StudyError
+from compound_drift.base.study import Corpus, Slice
+from compound_drift.base.workers import Workers
 from compound_drift.corpus import build, files
 from compound_drift.corpus.build import build_store, input_checksums
-from compound_drift.messages import StudyError
-from compound_drift.study import Corpus, Slice
-from compound_drift.workers import Workers
 
 TEXTS = [Text(1854, [sentence("The gold/N mine/N .")]), Text(1901, [sentence("A spoon/N .")] * 4)]
 
@@ -166,7 +166,7 @@ UNDER_A_CAP = """
 import resource, sys
 from pathlib import Path
 from corpus_files import stored
-from compound_drift.messages import StudyError
+from compound_drift.base.messages import StudyError
 
 folder = Path(sys.argv[1])
 in_use = int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()

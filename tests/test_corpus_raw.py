@@ -14,12 +14,13 @@ from corpus_files import RAW_FORMATS, Text, sentence, stored, texts_of, write_co
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from compound_drift.corpus import raw, tagger
+from compound_drift.base.messages import StudyError
+from compound_drift.base.study import Corpus
+from compound_drift.corpus import raw
 from compound_drift.corpus.dates import Dating
 from compound_drift.corpus.files import Source
 from compound_drift.corpus.texts import read_documents, state_of_the_union
-from compound_drift.messages import StudyError
-from compound_drift.study import Corpus
+from compound_drift.language import tagger
 
 TEXTS = [
     Text(

@@ -10,10 +10,10 @@ from corpus_files import TAGGED_FORMATS, Text, Token, sentence, stored, texts_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from compound_drift.base.messages import StudyError
+from compound_drift.base.study import Slice
 from compound_drift.corpus import lines, merge, survey, tagged
-from compound_drift.corpus.tags import WordClass, word_classes
-from compound_drift.messages import StudyError
-from compound_drift.study import Slice
+from compound_drift.language.tags import WordClass, word_classes
 
 TEXTS = [
     Text(1871, [sentence("A silver/N @ @ @ spoon/N fell/V/fall ."), sentence("null/N nan/N None/P NA/P")]),

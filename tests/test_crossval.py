@@ -6,11 +6,11 @@ from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
+from compound_drift.base.feature_table import SETTING, concat, rows
+from compound_drift.base.messages import StudyError
 from compound_drift.evaluation.crossval import Protocol, Scores, classify
 from compound_drift.evaluation.folds import NOT_IN_A_CLASS, families
 from compound_drift.evaluation.smo import NO_PREDICTION
-from compound_drift.features.table import SETTING, concat, rows
-from compound_drift.messages import StudyError
 
 NAMES = [f"m{number:02} h{number:02}" for number in range(50)]
 LABELS = np.random.default_rng(0).permutation(["low"] * 22 + ["high"] * 22 + [""] * 6)

@@ -5,12 +5,12 @@ from corpus_files import sentence
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from compound_drift.corpus.tags import WordClass
-from compound_drift.models.census import noun_pairs
-from compound_drift.study import Slice
-from compound_drift.targets.compounds import Target
-from compound_drift.targets.joining import BREAK
-from compound_drift.targets.matching import Matcher
+from compound_drift.approaches.census import noun_pairs
+from compound_drift.base.study import Slice
+from compound_drift.compounds.joining import BREAK
+from compound_drift.compounds.matching import Matcher
+from compound_drift.compounds.names import Target
+from compound_drift.language.tags import WordClass
 
 SPAN = Slice(1900, 1909)
 NOUNS = (WordClass.NOUN, WordClass.PROPER_NOUN)

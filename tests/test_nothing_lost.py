@@ -124,7 +124,7 @@ def test_a_cluster_gives_the_same_tables_though_a_worker_is_killed(study, unbrok
 
 
 def test_a_scheduler_that_does_not_answer_is_named(study, monkeypatch):
-    monkeypatch.setattr("compound_drift.workers.CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("compound_drift.base.workers.CONNECT_SECONDS", 0.2)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         with pytest.raises(StudyError, match="No Dask scheduler answers"):

@@ -8,17 +8,18 @@ import pytest
 from corpus_files import Text, sentence, write_corpus
 
 from compound_drift import StudyError
-from compound_drift.cache import Cache
-from compound_drift.features import table
-from compound_drift.features.plan import Plan
-from compound_drift.features.table import SETTING, matching
-from compound_drift.models import encoders, topics
+from compound_drift.approaches.plan import Plan
+from compound_drift.approaches.topics import graph as topics
+from compound_drift.approaches.transformers import encoders
+from compound_drift.base import feature_table as table
+from compound_drift.base.cache import Cache
+from compound_drift.base.feature_table import SETTING, matching
+from compound_drift.base.study import HOME, Study, read_study
+from compound_drift.base.workers import Workers
 from compound_drift.pipeline import controls, results
 from compound_drift.pipeline.extraction import Extraction
 from compound_drift.pipeline.run import Run
 from compound_drift.pipeline.scoring import read_rows
-from compound_drift.study import HOME, Study, read_study
-from compound_drift.workers import Workers
 
 # Fixed beforehand, so that no search can find the drift by luck.
 SETTINGS = [

@@ -11,12 +11,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from compound_drift import study
-from compound_drift.messages import StudyError
-from compound_drift.targets import download, ratings
-from compound_drift.targets.compounds import Target
-from compound_drift.targets.download import RatingsUnavailable
-from compound_drift.targets.ratings import read_targets
+from compound_drift.base import study
+from compound_drift.base.messages import StudyError
+from compound_drift.compounds import download, ratings
+from compound_drift.compounds.download import RatingsUnavailable
+from compound_drift.compounds.names import Target
+from compound_drift.compounds.ratings import read_targets
 
 SHARED = Path(__file__).resolve().parents[2] / "shared/data/ratings"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the human ratings are not in ../shared")

@@ -2,8 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from compound_drift.evaluation import contrasts, trends
+from compound_drift.evaluation import trends
 from compound_drift.evaluation.crossval import Scores
+from compound_drift.papers import contrasts
 from compound_drift.report import files, tables, time_plots
 
 BASE = dict(

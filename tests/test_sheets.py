@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from compound_drift import sheets
-from compound_drift.messages import StudyError
-from compound_drift.sheets import column_name, decode, read_sheet
+from compound_drift.base import sheets
+from compound_drift.base.messages import StudyError
+from compound_drift.base.sheets import column_name, decode, read_sheet
 
 quick = settings(max_examples=150, derandomize=True, deadline=None, database=None)
 ROWS = [{"year": "1901", "text": "A café, “gilt”"}, {"year": "1911", "text": "null"}]

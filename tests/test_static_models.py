@@ -6,17 +6,18 @@ import pytest
 from scipy.sparse import csr_array
 from scipy.stats import ortho_group
 
-from compound_drift.cache import Cache
-from compound_drift.features.neighbours import Space, compare
-from compound_drift.features.plan import Plan
-from compound_drift.models import topics, word2vec
-from compound_drift.models.cooccurrence import Counter, neighbour_contexts, ppmi
-from compound_drift.models.word2vec import Embedding
+from compound_drift.approaches.cooccurrence.counting import Counter, neighbour_contexts, ppmi
+from compound_drift.approaches.neighbours import Space, compare
+from compound_drift.approaches.plan import Plan
+from compound_drift.approaches.topics import graph as topics
+from compound_drift.approaches.word2vec import training as word2vec
+from compound_drift.approaches.word2vec.training import Embedding
+from compound_drift.base.cache import Cache
+from compound_drift.base.study import Slice, Study, Topics, Word2Vec
+from compound_drift.base.workers import Workers
+from compound_drift.compounds.joining import BREAK, Joined
 from compound_drift.pipeline.extraction import Extraction
 from compound_drift.pipeline.scoring import read_rows
-from compound_drift.study import Slice, Study, Topics, Word2Vec
-from compound_drift.targets.joining import BREAK, Joined
-from compound_drift.workers import Workers
 
 
 @pytest.fixture

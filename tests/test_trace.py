@@ -7,9 +7,9 @@ from corpus_files import Text, sentence, write_corpus
 
 import compound_drift
 from compound_drift import LoadedStudy, StudyError, explorer, notebook
-from compound_drift.features.table import matching
+from compound_drift.base.feature_table import matching
+from compound_drift.base.study import HOME
 from compound_drift.pipeline.run import Run
-from compound_drift.study import HOME
 
 
 @pytest.fixture(scope="module")

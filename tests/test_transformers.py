@@ -9,11 +9,11 @@ from planted import tiny_bert
 from safetensors.torch import load_file, save_file
 
 from compound_drift import StudyError
-from compound_drift.features.contextual import add_up, contextual_values
-from compound_drift.models import encoders
-from compound_drift.models.encoders import Checkpoint, load
-from compound_drift.models.transformers import PAIRS, Use, encode, sampled_uses, subwords
-from compound_drift.study import Slice
+from compound_drift.approaches.transformers import encoders
+from compound_drift.approaches.transformers.encoders import Checkpoint, load
+from compound_drift.approaches.transformers.encoding import PAIRS, Use, encode, sampled_uses, subwords
+from compound_drift.approaches.transformers.features import add_up, contextual_values
+from compound_drift.base.study import Slice
 
 WORDS = ["that", "mine", "is", "gold", "not", "fail", "the", "café", "Café"]
 

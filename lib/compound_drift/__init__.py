@@ -6,7 +6,7 @@ The names in `__all__` are the public interface. Every module below this one may
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from compound_drift.messages import StudyError
+from compound_drift.base.messages import StudyError
 
 if TYPE_CHECKING:
     from compound_drift.api import LoadedStudy, Trace, load_study

@@ -7,17 +7,17 @@ import matplotlib as mpl
 import pandas as pd
 from matplotlib.axes import Axes
 
+from compound_drift.base.feature_table import NAMES, SETTING, matching
+from compound_drift.base.messages import StudyError
+from compound_drift.base.study import RATINGS
 from compound_drift.evaluation.own_features import checked_features
 from compound_drift.evaluation.trajectories import latest_slices
-from compound_drift.features.table import NAMES, SETTING, matching
-from compound_drift.messages import StudyError
 from compound_drift.pipeline import discovery, tracing
 from compound_drift.pipeline.run import Run
 from compound_drift.pipeline.scoring import Task
 from compound_drift.report import time_plots
 from compound_drift.report.style import STYLE
 from compound_drift.report.trace import Trace
-from compound_drift.study import RATINGS
 
 
 def load_study(

@@ -8,8 +8,8 @@ from typing import Annotated, Any
 
 import typer
 
-from compound_drift.cache import Cache, cache_root
-from compound_drift.messages import StudyError
+from compound_drift.base.cache import Cache, cache_root
+from compound_drift.base.messages import StudyError
 
 app = typer.Typer(
     help="Follow noun compounds through time, and predict how literal they are today.",
@@ -84,8 +84,8 @@ def count(
     jobs: Jobs = None,
 ) -> None:
     """Count compounds in each decade of a corpus, in all their spellings."""
+    from compound_drift.base.workers import Workers
     from compound_drift.pipeline.counting import corpus_settings, count_by_decade
-    from compound_drift.workers import Workers
 
     counts = count_by_decade(corpus_settings(corpus), compounds, Cache(cache_root()), Workers(jobs))
     for row in [("compound", "decade", "count"), *counts]:
@@ -116,7 +116,7 @@ def trace(
 @app.command()
 def init(folder: Annotated[Path, typer.Argument(help="It is made if it is not there.")]) -> None:
     """Write a commented study file to start from, and print its path."""
-    from compound_drift.study import write_template
+    from compound_drift.base.study import write_template
 
     print(write_template(folder))
 

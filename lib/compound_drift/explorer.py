@@ -7,13 +7,13 @@ from functools import cache
 import ipywidgets as widgets
 import pandas as pd
 
-from compound_drift.features.table import is_transformer, matching
-from compound_drift.messages import StudyError
+from compound_drift.base.feature_table import is_transformer, matching
+from compound_drift.base.messages import StudyError
+from compound_drift.base.study import GRANULARITIES
 from compound_drift.pipeline import discovery, tracing
 from compound_drift.pipeline.run import Run
 from compound_drift.report.files import shown
 from compound_drift.report.trace import as_image, histories
-from compound_drift.study import GRANULARITIES
 
 ANY, OVERVIEW = "any", "overview"
 ROWS = 25

@@ -12,13 +12,13 @@ import pandas as pd
 from IPython.display import HTML, Image, display
 from matplotlib.figure import Figure
 
-from compound_drift import messages
-from compound_drift.features import table
-from compound_drift.messages import StudyError
+from compound_drift.base import feature_table as table
+from compound_drift.base import messages
+from compound_drift.base.messages import StudyError
+from compound_drift.base.study import HOME
 from compound_drift.pipeline.run import Options, Run
 from compound_drift.report import files
 from compound_drift.report.site import FINDING
-from compound_drift.study import HOME
 
 QUIET = "COMPOUND_DRIFT_QUIET"
 ROWS_SHOWN = 60

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import nbformat
 
-from compound_drift.messages import StudyError
+from compound_drift.base.messages import StudyError
+from compound_drift.base.study import HOME
 from compound_drift.pipeline.results import read_provenance
 from compound_drift.pipeline.run import Run
 from compound_drift.pipeline.stored import SIDE_TABLES, store_features
 from compound_drift.report.files import write_text
-from compound_drift.study import HOME
 
 # These reprint ratings, and the human ratings carry no licence.
 REPRINTS = ("2025_table1", "2025_table6", "2024_table1", "class_members")

@@ -14,13 +14,13 @@ from unittest.mock import patch
 
 from tqdm import tqdm
 
-from compound_drift.messages import StudyError
+from compound_drift.base.messages import StudyError
+from compound_drift.base.study import BUILT_IN, HOME, study_file
+from compound_drift.base.workers import ONE_THREAD
 from compound_drift.notebook import QUIET
 from compound_drift.pipeline import results
 from compound_drift.pipeline.run import Run
 from compound_drift.report.site import write_site
-from compound_drift.study import BUILT_IN, HOME, study_file
-from compound_drift.workers import ONE_THREAD
 
 NOTEBOOKS = sorted((HOME / "notebooks").glob("[0-9][0-9]_*.ipynb"))
 # Each kernel holds a good part of the feature table.

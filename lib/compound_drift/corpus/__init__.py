@@ -1,3 +1,1 @@
 """Dated text in, one token store out."""
-
-__all__: list[str] = []

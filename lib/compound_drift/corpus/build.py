@@ -8,8 +8,10 @@ from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
 
-from compound_drift.cache import Cache, Piece
-from compound_drift.corpus import tagger
+from compound_drift.base.cache import Cache, Piece
+from compound_drift.base.messages import StudyError, notice
+from compound_drift.base.study import Corpus, Slice
+from compound_drift.base.workers import Workers
 from compound_drift.corpus.files import Source, checksums, corpus_files, sources_in
 from compound_drift.corpus.formats import TAGGED, Choice, choose
 from compound_drift.corpus.merge import write_store
@@ -18,9 +20,7 @@ from compound_drift.corpus.raw import tagged_part, tagging_of
 from compound_drift.corpus.store import FORMAT_VERSION, Store
 from compound_drift.corpus.survey import in_groups, survey
 from compound_drift.corpus.tagged import read_part
-from compound_drift.messages import StudyError, notice
-from compound_drift.study import Corpus, Slice
-from compound_drift.workers import Workers
+from compound_drift.language import tagger
 
 # Raise this when a reader changes, so that cached corpora are read again. Tags are kept.
 VERSION = 1

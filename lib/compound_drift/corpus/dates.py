@@ -4,8 +4,8 @@ import datetime
 import re
 from dataclasses import dataclass, field
 
+from compound_drift.base.messages import StudyError
 from compound_drift.corpus.files import Source
-from compound_drift.messages import StudyError
 
 COHA_NAME = re.compile(r"[a-z]+_(1[4-9]\d\d|20\d\d)_(\d+)", re.IGNORECASE)
 # 1854, also as a spreadsheet shows a number: 1854.0, 1,854 or 1 854,00.

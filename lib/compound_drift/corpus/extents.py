@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow.compute as pc
 
+from compound_drift.base.messages import StudyError
+from compound_drift.base.sheets import column_name, read_sheet
+from compound_drift.base.study import Corpus
 from compound_drift.corpus.dates import COHA_NAME, Dating
 from compound_drift.corpus.files import Source, readable
 from compound_drift.corpus.layouts import Layout, layout_of
 from compound_drift.corpus.lines import BOM, Lines, blocks, place
-from compound_drift.messages import StudyError
-from compound_drift.sheets import column_name, read_sheet
-from compound_drift.study import Corpus
 
 _ATTRIBUTE = re.compile(r"""([\w:.-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""")
 _HAS_TOKEN = {

@@ -14,8 +14,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
-from compound_drift.cache import Cache, digest, file_digest, replacing
-from compound_drift.messages import StudyError
+from compound_drift.base.cache import Cache, digest, file_digest, replacing
+from compound_drift.base.messages import StudyError
 
 DECOMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 # zipfile raises RuntimeError for a password or an unknown method of compression.

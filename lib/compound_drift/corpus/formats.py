@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from compound_drift.base.messages import StudyError
+from compound_drift.base.study import Corpus
 from compound_drift.corpus.dates import COHA_NAME
 from compound_drift.corpus.files import Source, is_clutter
-from compound_drift.messages import StudyError
-from compound_drift.study import Corpus
 
 TAGGED = ("coha", "vrt", "conllu")
 SUFFIXES = {

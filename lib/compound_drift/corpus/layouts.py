@@ -4,11 +4,11 @@ import codecs
 import re
 from typing import NamedTuple
 
+from compound_drift.base.messages import StudyError
+from compound_drift.base.study import Corpus
 from compound_drift.corpus.files import Source
 from compound_drift.corpus.lines import BOM
-from compound_drift.corpus.tags import WordClass, tag_class
-from compound_drift.messages import StudyError
-from compound_drift.study import Corpus
+from compound_drift.language.tags import WordClass, tag_class
 
 LOOKED_AT = 40  # rows
 ROLES = {

@@ -7,8 +7,8 @@ from typing import BinaryIO
 import numpy as np
 import pyarrow as pa
 
+from compound_drift.base.messages import StudyError
 from compound_drift.corpus.files import Source
-from compound_drift.messages import StudyError
 
 # The longest lines of real corpora are CoNLL-U's comments, which hold a sentence.
 LONGEST_LINE = 1 << 20

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 from compound_drift.corpus.parts import Part
 from compound_drift.corpus.store import FORMAT_VERSION
-from compound_drift.corpus.tags import WordClass
+from compound_drift.language.tags import WordClass
 
 TYPE = ["word_class", "lemma", "form"]
 # Types are compared, or hashed, this many at a time.

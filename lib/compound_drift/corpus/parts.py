@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from compound_drift.corpus.tags import WordClass
+from compound_drift.language.tags import WordClass
 
 # gensim ignores whatever follows the 10,000th token of a sentence.
 LONGEST_SENTENCE = 5000

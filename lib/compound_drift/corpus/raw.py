@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from compound_drift.cache import Cache, Piece
-from compound_drift.corpus import tagger
+from compound_drift.base.cache import Cache, Piece
 from compound_drift.corpus.parts import Part, read_table, with_short_sentences
-from compound_drift.corpus.tags import word_classes
+from compound_drift.language import tagger
+from compound_drift.language.tags import word_classes
 
 # About ten seconds of tagging: the most that a crash can lose.
 PART_CHARACTERS = 1_500_000

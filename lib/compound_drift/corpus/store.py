@@ -12,9 +12,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from compound_drift.corpus.tags import WordClass
-from compound_drift.messages import StudyError
-from compound_drift.study import Slice
+from compound_drift.base.messages import StudyError
+from compound_drift.base.study import Slice
+from compound_drift.language.tags import WordClass
 
 FORMAT_VERSION = 1
 _SPACE_BEFORE = re.compile(r" (?=[,.;:!?%)\]”]|['’]s\b|n['’]t\b)|(?<=[(\[$“]) ")

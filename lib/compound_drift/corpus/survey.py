@@ -9,13 +9,13 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from compound_drift.base.study import Corpus
 from compound_drift.corpus.dates import Dating
 from compound_drift.corpus.extents import extents
 from compound_drift.corpus.files import Source
 from compound_drift.corpus.formats import TAGGED
 from compound_drift.corpus.raw import Document, in_parts
 from compound_drift.corpus.texts import read_documents, state_of_the_union
-from compound_drift.study import Corpus
 
 # About four million tokens of COHA.
 PART_BYTES = 64 << 20

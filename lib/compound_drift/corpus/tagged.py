@@ -12,13 +12,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from compound_drift.base.messages import StudyError
+from compound_drift.base.study import Corpus
 from compound_drift.corpus.files import Source
 from compound_drift.corpus.layouts import Layout, encoding_of, layout_of
 from compound_drift.corpus.lines import BOM, Lines, blocks, place
 from compound_drift.corpus.parts import Part, read_table, with_short_sentences
-from compound_drift.corpus.tags import word_classes
-from compound_drift.messages import StudyError
-from compound_drift.study import Corpus
+from compound_drift.language.tags import word_classes
 
 BATCH_BYTES = 32 << 20
 # What a line is, if not a token. A paragraph ends a sentence, but does not show that a text marks its sentences.

@@ -10,13 +10,13 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from compound_drift.base.messages import StudyError
+from compound_drift.base.sheets import MAX_ROW, column_name, decode, read_sheet
+from compound_drift.base.study import Corpus
 from compound_drift.corpus.dates import Dating
 from compound_drift.corpus.files import Source, readable
 from compound_drift.corpus.formats import TAGGED, format_of_head
 from compound_drift.corpus.raw import Document
-from compound_drift.messages import StudyError
-from compound_drift.sheets import MAX_ROW, column_name, decode, read_sheet
-from compound_drift.study import Corpus
 
 # Neither can be stored: NUL, and half of a character that JSON has escaped in two halves.
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from compound_drift.base.feature_table import SETTING
+from compound_drift.base.messages import TooFewTargets, notice
 from compound_drift.evaluation.folds import NOT_IN_A_CLASS, class_labels, families, grouped_folds, stratified_folds
 from compound_drift.evaluation.smo import HIGH, LOW, NO_PREDICTION
 from compound_drift.evaluation.svm import held_out
 from compound_drift.evaluation.trajectories import SPANS, Trajectories, latest_slices
-from compound_drift.features.table import SETTING
-from compound_drift.messages import TooFewTargets, notice
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from compound_drift.base.messages import StudyError
 from compound_drift.evaluation.smo import HIGH, LOW
-from compound_drift.messages import StudyError
 
 NOT_IN_A_CLASS = -1
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import pandas as pd
 
+from compound_drift.base.feature_table import SETTING
+from compound_drift.base.study import RATINGS
 from compound_drift.evaluation.trajectories import Trajectories, latest_slices
-from compound_drift.features.table import SETTING
-from compound_drift.study import RATINGS
 
 MIN_COMPOUNDS = 3
 

@@ -4,9 +4,9 @@ from collections.abc import Collection
 
 import pandas as pd
 
-from compound_drift.features.table import COLUMNS, SETTING
-from compound_drift.messages import StudyError, notice
-from compound_drift.targets.compounds import compound_name
+from compound_drift.base.feature_table import COLUMNS, SETTING
+from compound_drift.base.messages import StudyError, notice
+from compound_drift.compounds.names import compound_name
 
 DEFAULTS = dict.fromkeys(SETTING, "") | {"approach": "mine", "granularity": "fine", "estimate": "within"}
 

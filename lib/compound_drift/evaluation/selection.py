@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from compound_drift.base.feature_table import SETTING
+from compound_drift.base.study import RATINGS
 from compound_drift.evaluation.bootstrap import best_out_of_bag, interval, resample
 from compound_drift.evaluation.crossval import Protocol, Scores, classify
 from compound_drift.evaluation.folds import NOT_IN_A_CLASS, class_labels
 from compound_drift.evaluation.trajectories import number_settings
-from compound_drift.features.table import SETTING
-from compound_drift.study import RATINGS
 
 
 class Best(NamedTuple):

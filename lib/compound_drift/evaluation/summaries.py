@@ -8,8 +8,8 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from compound_drift.base.feature_table import is_transformer, matching
 from compound_drift.evaluation.trajectories import Trajectories
-from compound_drift.features.table import is_transformer, matching
 
 VERSION = 2
 PAIRS = ("comp-modif", "comp-head", "modif-head", "comp-preposition", "modif-cont", "head-cont")

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from compound_drift.features.table import SETTING
-from compound_drift.messages import StudyError
+from compound_drift.base.feature_table import SETTING
+from compound_drift.base.messages import StudyError
 
 SPANS = ("diachronic", "last")
 

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.stats import chi2
 from scipy.stats import t as student
 
-from compound_drift.features.table import SETTING
+from compound_drift.base.feature_table import SETTING
 
 
 def mean_intervals(rows: pd.DataFrame, by: list[str], column: str = "value") -> pd.DataFrame:

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import pandas as pd
 
-from compound_drift.features import table
-from compound_drift.features.plan import Plan
+from compound_drift.approaches.plan import Plan
+from compound_drift.base import feature_table as table
+from compound_drift.base.study import Slice, Word2Vec
 from compound_drift.pipeline.extraction import Extraction
 from compound_drift.pipeline.scoring import Scoring, Task, read_rows
-from compound_drift.study import Slice, Word2Vec
 
 RETRAINED = ("unaltered", "equal_occurrences", "shuffled_time", "constituents_apart")
 CONTROLS = (*RETRAINED, "grouped_folds", "missing_pattern", "frequency_alone")

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from compound_drift.cache import Cache
+from compound_drift.base.cache import Cache
+from compound_drift.base.study import BUILT_IN, Corpus, Slice, read_study
+from compound_drift.base.workers import Workers
+from compound_drift.compounds.matching import Matcher
+from compound_drift.compounds.names import Target, compound_name
 from compound_drift.corpus.build import build_store
-from compound_drift.study import BUILT_IN, Corpus, Slice, read_study
-from compound_drift.targets.compounds import Target, compound_name
-from compound_drift.targets.matching import Matcher
-from compound_drift.workers import Workers
 
 
 def corpus_settings(corpus: str) -> Corpus:

@@ -6,14 +6,14 @@ from dataclasses import replace
 
 import pandas as pd
 
-from compound_drift.features.table import matching
-from compound_drift.messages import StudyError
+from compound_drift.base.feature_table import matching
+from compound_drift.base.messages import StudyError
+from compound_drift.base.study import Ppmi
+from compound_drift.base.workers import Workers
+from compound_drift.compounds.names import Target
 from compound_drift.pipeline.extraction import Extraction
 from compound_drift.pipeline.run import Run
 from compound_drift.pipeline.scoring import read_rows
-from compound_drift.study import Ppmi
-from compound_drift.targets.compounds import Target
-from compound_drift.workers import Workers
 
 SEARCHED = 50_000
 CANDIDATES = 1000

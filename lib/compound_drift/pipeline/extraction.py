@@ -9,13 +9,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from compound_drift.cache import Cache, Piece
-from compound_drift.features import contextual, counts, dispersion, embeddings, topical
-from compound_drift.features.plan import Approach, Comparison, Plan
-from compound_drift.messages import StudyError
-from compound_drift.models import encoders, topics
-from compound_drift.study import GRANULARITIES, Study
-from compound_drift.workers import Workers
+from compound_drift.approaches import dispersion
+from compound_drift.approaches.cooccurrence import features as counts
+from compound_drift.approaches.plan import Approach, Comparison, Plan
+from compound_drift.approaches.topics import features as topical
+from compound_drift.approaches.topics import graph as topics
+from compound_drift.approaches.transformers import encoders
+from compound_drift.approaches.transformers import features as contextual
+from compound_drift.approaches.word2vec import features as embeddings
+from compound_drift.base.cache import Cache, Piece
+from compound_drift.base.messages import StudyError
+from compound_drift.base.study import GRANULARITIES, Study
+from compound_drift.base.workers import Workers
 
 # A study's table -> what it runs. This is also the order in which results are shown.
 APPROACHES: dict[str, Callable[[Plan], list[Approach]]] = {

@@ -6,12 +6,12 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from compound_drift.features import contextual
-from compound_drift.features.similarity import with_composites
-from compound_drift.features.table import matching
-from compound_drift.models.transformers import PAIRS, Encoded
+from compound_drift.approaches.similarity import with_composites
+from compound_drift.approaches.transformers import features as contextual
+from compound_drift.approaches.transformers.encoding import PAIRS, Encoded
+from compound_drift.base.feature_table import matching
+from compound_drift.base.study import Slice
 from compound_drift.pipeline.extraction import Extraction
-from compound_drift.study import Slice
 
 COLUMNS = ["kind", "year", "document", "before", "match", "after", "literalness"]
 SHOWN = 3

@@ -5,14 +5,14 @@ import json
 import platform
 from pathlib import Path
 
-from compound_drift import messages
+from compound_drift.base import messages
+from compound_drift.base.feature_table import write_parquet
+from compound_drift.base.messages import StudyError
+from compound_drift.base.study import HOME
 from compound_drift.corpus.build import input_checksums
-from compound_drift.features.table import write_parquet
-from compound_drift.messages import StudyError
 from compound_drift.pipeline.run import Run, say_skipped
 from compound_drift.pipeline.stored import SIDE_TABLES
 from compound_drift.report.files import write_csv, write_text
-from compound_drift.study import HOME
 
 FORMAT_VERSION = 1
 LIBRARIES = ["compound-drift", "numpy", "scipy", "pandas", "scikit-learn", "numba", "gensim", "torch", "transformers"]

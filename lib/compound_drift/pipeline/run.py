@@ -8,25 +8,25 @@ from pathlib import Path
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, field_validator
 
-from compound_drift.cache import Cache, cache_root
+from compound_drift.approaches.plan import Plan
+from compound_drift.approaches.transformers.encoders import check_device, pick_device
+from compound_drift.base import feature_table as table
+from compound_drift.base.cache import Cache, cache_root
+from compound_drift.base.messages import StudyError, TooFewTargets, notice
+from compound_drift.base.study import GRANULARITIES, RATINGS, Slice, Study, explain, read_study
+from compound_drift.base.workers import Workers
+from compound_drift.compounds.classes import assign_classes
+from compound_drift.compounds.download import RatingsUnavailable
+from compound_drift.compounds.joining import JoinedCorpus
+from compound_drift.compounds.names import compound_name
+from compound_drift.compounds.ratings import Ratings, read_targets
 from compound_drift.corpus.build import build_store
 from compound_drift.evaluation.crossval import Protocol
 from compound_drift.evaluation.predictor import Predictor
-from compound_drift.features import table
-from compound_drift.features.plan import Plan
-from compound_drift.messages import StudyError, TooFewTargets, notice
-from compound_drift.models.encoders import check_device, pick_device
 from compound_drift.pipeline import controls
 from compound_drift.pipeline.extraction import APPROACHES, Extraction, describe_models, skipped_approaches
 from compound_drift.pipeline.scoring import Scoring, Task, read_rows
 from compound_drift.pipeline.stored import StoredFeatures
-from compound_drift.study import GRANULARITIES, RATINGS, Slice, Study, explain, read_study
-from compound_drift.targets.classes import assign_classes
-from compound_drift.targets.compounds import compound_name
-from compound_drift.targets.download import RatingsUnavailable
-from compound_drift.targets.joining import JoinedCorpus
-from compound_drift.targets.ratings import Ratings, read_targets
-from compound_drift.workers import Workers
 
 
 class Options(BaseModel):

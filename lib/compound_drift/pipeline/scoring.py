@@ -8,13 +8,14 @@ from typing import Any
 
 import pandas as pd
 
-from compound_drift.cache import Cache, Piece
-from compound_drift.evaluation import claims, graded, predictor, selection, summaries
+from compound_drift.approaches.plan import ROWS
+from compound_drift.base import feature_table as table
+from compound_drift.base.cache import Cache, Piece
+from compound_drift.base.study import RATINGS, Study
+from compound_drift.base.workers import Workers
+from compound_drift.evaluation import graded, predictor, selection, summaries
 from compound_drift.evaluation.crossval import Protocol, Scores, classify
-from compound_drift.features import table
-from compound_drift.features.plan import ROWS
-from compound_drift.study import RATINGS, Study
-from compound_drift.workers import Workers
+from compound_drift.papers import claims
 
 VERSION = 1
 TABLE = "table.parquet"

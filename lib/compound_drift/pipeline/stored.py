@@ -8,13 +8,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from compound_drift.cache import Cache, Piece, file_digest
-from compound_drift.features import table
-from compound_drift.features.plan import ROWS
-from compound_drift.messages import StudyError
+from compound_drift.approaches.plan import ROWS
+from compound_drift.base import feature_table as table
+from compound_drift.base.cache import Cache, Piece, file_digest
+from compound_drift.base.messages import StudyError
+from compound_drift.base.study import Study
+from compound_drift.base.workers import Workers
 from compound_drift.pipeline.extraction import APPROACHES
-from compound_drift.study import Study
-from compound_drift.workers import Workers
 
 FORMAT_VERSION = 1
 SIDE_TABLES = ("slices", "occurrences", "neighbours", "topics", "topic_graphs", "models")

@@ -7,10 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from compound_drift.base.feature_table import is_transformer, matching
+from compound_drift.base.messages import StudyError
+from compound_drift.base.study import GRANULARITIES
+from compound_drift.compounds.names import compound_name
 from compound_drift.evaluation import summaries
 from compound_drift.evaluation.trends import class_bands, count_intervals, mean_intervals
-from compound_drift.features.table import is_transformer, matching
-from compound_drift.messages import StudyError
 from compound_drift.pipeline import discovery, quotations
 from compound_drift.pipeline.extraction import Extraction
 from compound_drift.pipeline.run import Run
@@ -18,8 +20,6 @@ from compound_drift.pipeline.scoring import read_rows
 from compound_drift.pipeline.stored import StoredFeatures
 from compound_drift.report import tables
 from compound_drift.report.trace import Trace
-from compound_drift.study import GRANULARITIES
-from compound_drift.targets.compounds import compound_name
 
 FEWEST_OCCURRENCES = 5
 # For relatedness by type, the first of these that the compound has.

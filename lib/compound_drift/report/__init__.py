@@ -1,3 +1,1 @@
-"""Tables, plots and pages, made from data frames."""
-
-__all__: list[str] = []
+"""Tables, plots and pages, from data frames."""

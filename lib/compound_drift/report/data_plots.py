@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from compound_drift.base.study import RATINGS
 from compound_drift.report.style import BLUE, CLASS_COLOURS, GREEN, GREY, ORANGE, PURPLE, panels, plot, shared_legend
-from compound_drift.study import RATINGS
 
 
 @plot

@@ -7,7 +7,7 @@ import matplotlib as mpl
 import pandas as pd
 from matplotlib.figure import Figure
 
-from compound_drift.cache import replacing
+from compound_drift.base.cache import replacing
 from compound_drift.report.style import GREY, STYLE
 
 LATEX = {character: "\\" + character for character in "&%$#_{}"} | {

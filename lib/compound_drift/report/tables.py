@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
+from compound_drift.approaches.transformers.names import short_name
+from compound_drift.base.feature_table import PAIRINGS_2024, SETTING, STATIC_APPROACHES, matching
+from compound_drift.base.study import HOME, RATINGS
 from compound_drift.evaluation.predictor import Predictor
-from compound_drift.features.table import PAIRINGS_2024, SETTING, STATIC_APPROACHES, matching
-from compound_drift.model_names import short_name
-from compound_drift.study import HOME, RATINGS
 
 HISTORICAL = ("histLM", "hmBERT", "MacBERTh", "MacBERTh-WSD")
 SAMPLED = 10

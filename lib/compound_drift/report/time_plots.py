@@ -7,8 +7,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from compound_drift.base.feature_table import SETTING
 from compound_drift.evaluation.trends import mean_intervals, with_classes
-from compound_drift.features.table import SETTING
 from compound_drift.report.style import (
     CLASS_COLOURS,
     COMPOUND_COLOURS,

@@ -14,7 +14,7 @@ import matplotlib as mpl
 import pandas as pd
 from matplotlib.figure import Figure
 
-from compound_drift.features.table import matching
+from compound_drift.base.feature_table import matching
 from compound_drift.report.files import shown, write_text
 from compound_drift.report.site import TEMPLATES
 from compound_drift.report.style import (

@@ -1,0 +1,55 @@
+"""What one fine slice holds: its size, its words, its noun-noun compounds and its targets."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from compound_drift.base.study import Slice
+from compound_drift.compounds.joining import JoinedCorpus
+from compound_drift.corpus.store import Text
+from compound_drift.language.tags import WordClass
+
+VERSION = 1
+
+
+def noun_pairs(text: Text) -> pd.DataFrame:
+    """Two common nouns in a row with none just before or after: modif, head (as words) and count."""
+    types = text.store.types
+    noun = np.r_[False, (types["word_class"].to_numpy() == WordClass.NOUN)[text.tokens], False]
+    starts = np.flatnonzero(~noun[:-3] & noun[1:-2] & noun[2:-1] & ~noun[3:])
+    word = types["word"].to_numpy()
+    pairs = pd.DataFrame({"modif": word[text.tokens[starts]], "head": word[text.tokens[starts + 1]]})
+    return pairs.groupby(["modif", "head"]).size().reset_index(name="count")
+
+
+def take(folder: Path, corpus: JoinedCorpus, span: Slice) -> None:
+    text, joined = corpus.store.text(span), corpus.joined(span)
+    frequencies = corpus.frequencies(joined.words)
+    words = np.flatnonzero(frequencies)
+    paraphrases = np.bincount(joined.paraphrases["target"], minlength=len(corpus.targets))
+    np.savez(folder / "counts.npz", size=text.size, words=words, counts=frequencies[words], paraphrases=paraphrases)
+    noun_pairs(text).to_parquet(folder / "noun_pairs.parquet")
+
+
+@dataclass(frozen=True)
+class Census:
+    """Some fine slices, added up."""
+
+    folders: Sequence[Path]
+
+    def total(self, name: str) -> np.ndarray:
+        return np.sum([np.load(folder / "counts.npz")[name] for folder in self.folders], axis=0)
+
+    def frequencies(self, vocabulary_size: int) -> np.ndarray:
+        frequencies = np.zeros(vocabulary_size, np.int64)
+        for folder in self.folders:
+            with np.load(folder / "counts.npz") as saved:
+                frequencies[saved["words"]] += saved["counts"]
+        return frequencies
+
+    def noun_pairs(self) -> pd.DataFrame:
+        pairs = pd.concat([pd.read_parquet(folder / "noun_pairs.parquet") for folder in self.folders])
+        return pairs.groupby(["modif", "head"], as_index=False).sum()

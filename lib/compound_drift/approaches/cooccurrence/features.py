@@ -1,0 +1,113 @@
+"""Features from co-occurrence counts, raw and PPMI-weighted."""
+
+from pathlib import Path
+
+import numpy as np
+
+from compound_drift.approaches.census import Census
+from compound_drift.approaches.cooccurrence.counting import Counter, neighbour_contexts, ppmi
+from compound_drift.approaches.neighbours import Space, nearest_words, neighbour_values
+from compound_drift.approaches.plan import ROWS, Approach, Comparison, Plan
+from compound_drift.approaches.similarity import as_values, cosines, paired, paired_counts
+from compound_drift.base import feature_table as table
+from compound_drift.base.study import Cooccurrence, Study
+from compound_drift.compounds.joining import ROLES, JoinedCorpus
+from compound_drift.language.tags import WordClass
+
+VERSION = 1
+
+
+def window(study: Study) -> int:
+    """PPMI and topics are built on the same counts as the co-occurrence approach."""
+    return (study.cooccurrence or Cooccurrence()).window
+
+
+def _contexts(corpus: JoinedCorpus, frequencies: list[np.ndarray]) -> np.ndarray:
+    """A mask of the content words that every compared slice has."""
+    return corpus.vocabulary.is_content & np.all([counts > 0 for counts in frequencies], axis=0)
+
+
+def _write_cosines(
+    folder: Path, corpus: JoinedCorpus, comparison: Comparison, censuses: list[Census], reach: int, smoothing: float
+) -> None:
+    """Of raw counts, or with `smoothing` of PPMI weights."""
+    vocabulary = corpus.vocabulary
+    frequencies = [census.frequencies(len(vocabulary)) for census in censuses]
+    shared = _contexts(corpus, frequencies)
+    profiles = []
+    for span, counts in zip(comparison.spans, frequencies, strict=True):
+        contexts = np.flatnonzero(_contexts(corpus, [counts]))
+        profile = Counter(corpus.joined(span), contexts, len(vocabulary), reach).around_targets(vocabulary)
+        if smoothing:
+            profile = {role: ppmi(profile[role], counts[contexts], smoothing) for role in ROLES}
+        profiles.append({role: rows[:, np.flatnonzero(shared[contexts])] for role, rows in profile.items()})
+    if comparison.within:
+        values = paired(profiles[0]) if smoothing else paired_counts(profiles[0])
+    else:
+        values = {role: cosines(profiles[0][role], profiles[1][role]) for role in ROLES}
+    table.write_parquet(comparison.rows(as_values(values), "", corpus.names), folder / ROWS)
+
+
+def _write_neighbours(
+    folder: Path,
+    corpus: JoinedCorpus,
+    comparison: Comparison,
+    censuses: list[Census],
+    whole: Census,
+    settings: Cooccurrence,
+) -> None:
+    vocabulary = corpus.vocabulary
+    size = len(vocabulary)
+    frequencies = [census.frequencies(size) for census in censuses]
+    allowed = neighbour_contexts(
+        vocabulary, whole.frequencies(size), settings.stop_contexts, settings.min_context_count
+    )
+    contexts = np.flatnonzero(allowed & _contexts(corpus, frequencies))
+    spaces = []
+    for span, counts in zip(comparison.spans, frequencies, strict=True):
+        nouns = vocabulary.in_order((vocabulary.classes == WordClass.NOUN) & (counts > 0))
+        rows = Counter(corpus.joined(span), contexts, size, settings.window).around_words(nouns)
+        spaces.append(Space(nouns, rows, size))
+    values = neighbour_values(spaces, vocabulary.roles, settings.neighbours)
+    table.write_parquet(comparison.rows(values, "", corpus.names), folder / ROWS)
+    if comparison.within and comparison.granularity == "coarse":
+        nearest_words(spaces[0], vocabulary).to_parquet(folder / "neighbours.parquet")
+
+
+def _cosine_pieces(plan: Plan, stage: str, smoothing: float) -> list:
+    pieces = []
+    for comparison in plan.comparisons():
+        censuses, needs = zip(*map(plan.census, comparison.spans), strict=True)
+        arguments = (window(plan.study), smoothing)
+        key = (VERSION, comparison, arguments)
+        pieces.append(plan.piece(stage, key, _write_cosines, comparison, censuses, *arguments, needs=sum(needs, [])))
+    return pieces
+
+
+def neighbour_pieces(plan: Plan) -> dict:
+    settings = plan.study.cooccurrence or Cooccurrence()
+    whole, needs = plan.census()
+    return {
+        comparison: plan.piece(
+            "cooccurrence neighbours",
+            (VERSION, comparison, settings.model_dump()),
+            _write_neighbours,
+            comparison,
+            [plan.census(span)[0] for span in comparison.spans],
+            whole,
+            settings,
+            needs=needs,
+        )
+        for comparison in plan.comparisons()
+    }
+
+
+def cooccurrence(plan: Plan) -> list[Approach]:
+    assert plan.study.cooccurrence
+    neighbours = list(neighbour_pieces(plan).values()) if plan.study.cooccurrence.neighbours else []
+    return [Approach("cooccurrence", _cosine_pieces(plan, "cooccurrence", 0) + neighbours)]
+
+
+def weighted(plan: Plan) -> list[Approach]:
+    assert plan.study.ppmi
+    return [Approach("ppmi", _cosine_pieces(plan, "ppmi", plan.study.ppmi.smoothing))]

@@ -1,0 +1,85 @@
+"""What an approach is given, and what it gives back."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from compound_drift.approaches import census
+from compound_drift.base import feature_table as table
+from compound_drift.base.cache import Cache, Piece
+from compound_drift.base.study import GRANULARITIES, Slice, Study
+from compound_drift.base.workers import Workers
+from compound_drift.compounds.joining import JoinedCorpus
+
+ROWS = "rows.parquet"
+
+
+class Comparison(NamedTuple):
+    """Within one slice, or across two successive ones."""
+
+    granularity: str
+    spans: tuple[Slice, ...]
+
+    @property
+    def within(self) -> bool:
+        return len(self.spans) == 1
+
+    def rows(self, values: table.Values, approach: str, compounds: Sequence[str]) -> pd.DataFrame:
+        shared = {"granularity": self.granularity, "estimate": "within" if self.within else "across"}
+        return table.rows(values, compounds, self.spans[-1].first, approach=approach, **shared)
+
+
+@dataclass(frozen=True)
+class Plan:
+    study: Study
+    corpus: JoinedCorpus
+    cache: Cache
+    device: str = "cpu"
+    granularities: tuple[str, ...] = GRANULARITIES
+
+    def piece(
+        self, stage: str, key: Any, build: Callable[..., None], *arguments: Any, needs: Sequence[Piece] = ()
+    ) -> Piece:
+        """A piece that calls `build(folder, corpus, *arguments)`."""
+        return self.cache.piece(stage, (self.corpus.key, key), build, self.corpus, *arguments, needs=tuple(needs))
+
+    def comparisons(self, across: bool = True) -> Iterator[Comparison]:
+        for granularity in self.granularities:
+            spans = self.study.slices.of(granularity)
+            yield from (Comparison(granularity, (span,)) for span in spans)
+            yield from (Comparison(granularity, pair) for pair in pairwise(spans) if across)
+
+    @cached_property
+    def censuses(self) -> dict[Slice, Piece]:
+        # Before any equalising, which depends on the width of the slice and so does not add up.
+        plan, spans = replace(self, corpus=replace(self.corpus, equal=None)), self.study.slices.of("fine")
+        return {span: plan.piece("census", (census.VERSION, span), census.take, span) for span in spans}
+
+    def census(self, span: Slice | None = None) -> tuple[census.Census, list[Piece]]:
+        """Of one span or of the whole study, with the pieces that it needs."""
+        pieces = [self.censuses[fine] for fine in (self.study.slices.inside(span) if span else self.censuses)]
+        return census.Census([piece.folder for piece in pieces]), pieces
+
+
+@dataclass(frozen=True)
+class Approach:
+    """Pieces that each write ROWS. `prepare` runs before any of them is built."""
+
+    name: str
+    pieces: list[Piece]
+    prepare: Callable[[Workers], None] | None = None
+
+    def gathered(self, cache: Cache) -> Piece:
+        folders = [piece.folder for piece in self.pieces]
+        return cache.piece("features", self.name, _gather, folders, self.name, needs=tuple(self.pieces))
+
+
+def _gather(folder: Path, parts: list[Path], name: str) -> None:
+    rows = table.concat(table.read_features(part / ROWS) for part in parts)
+    rows["approach"] = pd.Series(name, rows.index, "category")
+    table.write_parquet(rows.sort_values(table.COLUMNS[1:-1]), folder / ROWS)

@@ -1,0 +1,109 @@
+"""Topics: blocks of context words in one graph a granularity, so that they are comparable across slices."""
+
+import importlib.util
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from compound_drift.approaches.cooccurrence.counting import Counter, ppmi
+from compound_drift.base.messages import StudyError
+from compound_drift.base.study import Slice, Topics
+from compound_drift.compounds.joining import ROLES, JoinedCorpus
+
+VERSION = 1
+NODES = (*ROLES, "preposition")
+
+
+def available() -> bool:
+    return importlib.util.find_spec("graph_tool") is not None
+
+
+class Graph(NamedTuple):
+    nodes: np.ndarray  # for each edge
+    contexts: np.ndarray
+    counts: np.ndarray
+    words: np.ndarray  # for each context, its number in the vocabulary
+    node_of: np.ndarray  # slice, NODES, target -> node, or -1
+
+    @classmethod
+    def load(cls, folder: Path) -> "Graph":
+        return cls(**np.load(folder / "graph.npz"))
+
+
+def shares(degrees: np.ndarray, total: int) -> np.ndarray:
+    """Spend `total` edges evenly. What a node with few contexts cannot use goes to the others."""
+    if degrees.sum() <= total:
+        return degrees
+    low, high = 0, int(degrees.max())
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if np.minimum(degrees, middle).sum() <= total else (low, middle)
+    allowed = np.minimum(degrees, low)
+    hungriest = np.argsort(-degrees, kind="stable")[: total - allowed.sum()]
+    allowed[hungriest] += 1
+    return allowed
+
+
+def strongest_edges(counts: csr_array, weights: csr_array, total: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Rows, columns and counts of each row's share of cells: those with the highest count × weight."""
+    degrees = np.diff(counts.indptr)
+    allowed = shares(degrees, total)
+    kept = [np.arange(0)]
+    for row in np.flatnonzero(allowed):
+        own = slice(counts.indptr[row], counts.indptr[row + 1])
+        ranked = np.lexsort((counts.indices[own], -counts.data[own] * weights.data[own]))
+        kept.append(own.start + ranked[: allowed[row]])
+    cells = np.concatenate(kept)
+    return np.repeat(np.arange(len(degrees)), allowed), counts.indices[cells], counts.data[cells]
+
+
+def build_graph(
+    folder: Path, corpus: JoinedCorpus, spans: Sequence[Slice], frequencies: np.ndarray, settings: Topics, window: int
+) -> None:
+    vocabulary, targets = corpus.vocabulary, len(corpus.targets)
+    contexts = vocabulary.in_order(vocabulary.is_content & (frequencies >= settings.min_context_count))
+    # A constituent that several targets share is one node.
+    identities = np.concatenate([*(vocabulary.roles[role] for role in ROLES), len(vocabulary) + np.arange(targets)])
+    _, distinct, row_of = np.unique(identities, return_index=True, return_inverse=True)
+    counts, weights = [], []
+    for span in spans:
+        joined = corpus.joined(span)
+        profiles = Counter(joined, contexts, len(vocabulary), window).around_targets(vocabulary)
+        counts.append(vstack([profiles[node] for node in NODES], format="csr")[distinct])
+        counts[-1].eliminate_zeros()
+        counts[-1].sort_indices()
+        weights.append(ppmi(counts[-1], corpus.frequencies(joined.words)[contexts], smoothing=1))
+    rows, columns, multiplicities = strongest_edges(
+        vstack(counts, format="csr"), vstack(weights, format="csr"), settings.max_edges
+    )
+    (used_rows, nodes), (used_columns, edges_to) = (np.unique(ends, return_inverse=True) for ends in (rows, columns))
+    node_of = np.full((len(spans), len(distinct)), -1)
+    node_of.flat[used_rows] = np.arange(len(used_rows))
+    by_target = node_of[:, row_of].reshape(len(spans), len(NODES), targets)
+    graph = Graph(nodes, edges_to, multiplicities, contexts[used_columns], by_target)
+    np.savez(folder / "graph.npz", **graph._asdict())
+
+
+def fit(folder: Path, graph: Path, seed: int) -> None:
+    """Write blocks.npy: level, context -> topic."""
+    if not len(Graph.load(graph).counts):
+        np.save(folder / "blocks.npy", np.empty((0, 0), int))
+        return
+    program = Path(__file__).with_name("block_model.py")
+    # -P keeps the program's neighbours, such as transformers.py, from shadowing libraries.
+    command = [sys.executable, "-P", str(program), str(graph / "graph.npz"), str(folder / "blocks.npy"), str(seed)]
+    finished = subprocess.run(command, capture_output=True, text=True, check=False)
+    if finished.returncode:
+        cause = finished.stderr.strip().splitlines()[-1:] or [f"exit status {finished.returncode}"]
+        raise StudyError(f"graph-tool failed to fit the topics ({cause[0]}). If memory ran out, lower max_edges.")
+
+
+def topic_counts(graph: Graph, blocks: np.ndarray) -> csr_array:
+    """How many of each node's edges fall into each topic. The last row, node -1, is empty."""
+    shape = (graph.nodes.max() + 2, blocks.max() + 1)
+    return csr_array((graph.counts, (graph.nodes, blocks[graph.contexts])), shape=shape)

@@ -1,0 +1,124 @@
+"""Loading a transformer by short name, hub name or folder, and choosing where it runs."""
+
+import json
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from compound_drift.approaches.transformers.names import HUB_NAMES, short_name
+from compound_drift.base.messages import StudyError
+from compound_drift.corpus.files import checksums
+
+# Checkpoints that were trained with another's vocabulary, and may come without a tokenizer or its case setting.
+BORROWED_TOKENIZERS = {
+    HUB_NAMES["SpanBERT"]: "google-bert/bert-base-cased",
+    HUB_NAMES["MacBERTh-WSD"]: HUB_NAMES["MacBERTh"],
+}
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    weights: str
+    tokenizer: str
+
+    @classmethod
+    def named(cls, name: str, tokenizer: str | None, folder: Path) -> "Checkpoint":
+        """Folders are relative to `folder`, the study file's."""
+
+        def locate(name: str) -> str:
+            path = folder / Path(name).expanduser()
+            return str(path.resolve()) if path.is_dir() else HUB_NAMES.get(short_name(name) or "", name)
+
+        weights = locate(name)
+        return cls(weights, locate(tokenizer) if tokenizer else BORROWED_TOKENIZERS.get(weights, weights))
+
+    @property
+    def key(self) -> list:
+        """A folder counts by its contents, so that retraining a model in place is noticed."""
+        return [
+            checksums({file.name: file for file in Path(source).iterdir() if file.is_file()}, Path(source), None)
+            if Path(source).is_absolute() and Path(source).is_dir()
+            else source
+            for source in dict.fromkeys((self.weights, self.tokenizer))
+        ]
+
+
+def check_device(device: str) -> None:
+    if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", device):
+        raise StudyError(f"--device {device}: choose auto, cpu, cuda, cuda:N or mps.")
+
+
+def pick_device(device: str) -> str:
+    if device == "cpu":
+        return device
+    import torch
+
+    gpus = [f"cuda:{number}" for number in range(torch.cuda.device_count())] if torch.cuda.is_available() else []
+    available = ["cuda"] * bool(gpus) + gpus + ["mps"] * torch.backends.mps.is_available() + ["cpu"]
+    if device != "auto" and device not in available:
+        raise StudyError(
+            f"--device {device}: torch {torch.__version__} finds no such device here. "
+            "docs/transformers.md says how to get a CUDA build."
+        )
+    return available[0] if device == "auto" else device
+
+
+@dataclass(frozen=True)
+class Encoder:
+    model: Any
+    tokenizer: Any
+    layers: int  # those that are kept, with the embedding layer
+
+
+@lru_cache(1)
+def load(checkpoint: Checkpoint, device: str = "cpu", half: bool = False, last_layer: int | None = None) -> Encoder:
+    import torch
+    import transformers
+
+    def refuse(cause: str) -> StudyError:
+        return StudyError(f"The model {checkpoint.weights} cannot be loaded: {cause}")
+
+    # Its report on unused heads is noise here; weights that matter are checked below.
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        config = transformers.AutoConfig.from_pretrained(checkpoint.weights)
+        kept = config.num_hidden_layers if last_layer is None else min(last_layer, config.num_hidden_layers)
+        if getattr(config, "num_hidden_groups", 1) == 1:
+            # One layer more than is kept, since some models normalise their last output.
+            config.num_hidden_layers = min(kept + 1, config.num_hidden_layers)
+        if getattr(config, "hidden_act", None) == "gelu_new":
+            config.hidden_act = "gelu_pytorch_tanh"  # the same function in one kernel
+        model, report = transformers.AutoModel.from_pretrained(
+            checkpoint.weights, config=config, output_loading_info=True, dtype=torch.float16 if half else torch.float32
+        )
+        # With a space before it, a word is split alike at a sentence's start and inside it.
+        tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint.tokenizer, add_prefix_space=True)
+    except Exception as error:  # each file format and transport has errors of its own
+        raise refuse(" ".join(str(error).split())[:300]) from error
+    if config.is_encoder_decoder:
+        raise refuse("it is an encoder-decoder, and only encoders are supported.")
+    if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
+        raise refuse(f"it lacks {len(missing)} weights, which would be random: {', '.join(missing[:4])}.")
+    advice = "Name its tokenizer under [transformers.tokenizers] in the study file."
+    if len(tokenizer) <= len(tokenizer.all_special_tokens) + 2:
+        raise refuse(f"it has no tokenizer files (tokenizer.json or vocab.txt). {advice}")
+    if len(tokenizer) > config.vocab_size or not tokenizer.is_fast:
+        raise refuse(f"the tokenizer of {checkpoint.tokenizer} does not fit it, or gives no word positions. {advice}")
+    return Encoder(model.to(device).eval(), tokenizer, kept + 1)
+
+
+def describe(folder: Path, checkpoint: Checkpoint) -> None:
+    """Prove that a checkpoint loads, and note its size."""
+    encoder = load(checkpoint)
+    config = encoder.model.config
+    description = {
+        "layers": encoder.layers - 1,
+        "dimensions": config.hidden_size,
+        "million_parameters": encoder.model.num_parameters() / 1e6,
+        "revision": getattr(config, "_commit_hash", None),
+    }
+    (folder / "model.json").write_text(json.dumps(description))
+    load.cache_clear()

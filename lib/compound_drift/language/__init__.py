@@ -1,0 +1,1 @@
+"""All that belongs to one language: tagging, tagsets, inflection and paraphrases."""

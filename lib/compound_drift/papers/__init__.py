@@ -1,0 +1,1 @@
+"""What belongs to the two papers alone: their grids, tables, claims and published figures."""

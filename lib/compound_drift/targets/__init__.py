@@ -1,3 +1,0 @@
-"""The compounds under study: lists, ratings, classes and occurrences."""
-
-__all__: list[str] = []
