@@ -12,6 +12,7 @@ import pandas as pd
 from compound_drift.base.study import Slice, Slices
 from compound_drift.compounds.matching import Matcher
 from compound_drift.compounds.names import Target
+from compound_drift.compounds.uses import table_of_uses
 from compound_drift.corpus.store import Store
 from compound_drift.language.tags import CONTENT, WordClass
 
@@ -37,6 +38,7 @@ class Vocabulary:
 
     @cached_property
     def lemmas(self) -> pd.Series:
+        """Each word's spelling."""
         added = pd.Series([target.name.replace(" ", "_") for target in self.targets] + ["_"])
         return pd.concat([self.store.words["lemma"], added], ignore_index=True)
 
@@ -109,6 +111,40 @@ class JoinedCorpus:
     def vocabulary(self) -> Vocabulary:
         return _vocabulary(self.store.folder, self.targets)
 
+    def places(self, fine: Slice) -> pd.DataFrame:
+        """The table of uses without the quoting: `target`, and `position` and `length` in the slice's tokens."""
+        return self.vocabulary.matcher.occurrences(self.store.text(fine).tokens)
+
+    def uses(self, span: Slice | None = None) -> pd.DataFrame:
+        """The table of uses of a span or of the study's years, with `places` and the `slice` that those are in."""
+        tables = [
+            table_of_uses(self.store.text(fine), self.places(fine), self.names).assign(slice=fine.first)
+            for fine in (self.slices.inside(span) if span else self.slices.of("fine"))
+        ]
+        return pd.concat(tables, ignore_index=True)
+
+    def lemmatised(self, uses: pd.DataFrame) -> list[tuple[tuple[str, ...], int]]:
+        """Each use's sentence as lemmas without punctuation, every target as two words, and its modifier's index."""
+        lemmas, classes = self.store.types["lemma"].to_numpy(), self.store.types["word_class"].to_numpy()
+        sentences = {}
+        for first, rows in uses.groupby("slice").indices.items():
+            (fine,) = self.slices.inside(Slice(first, first))
+            text, positions = self.store.text(fine), uses["position"].to_numpy()[rows]
+            starting = {position: (target, length) for target, position, length in self.places(fine).values.tolist()}
+            for row, position, cursor, stop in zip(rows, positions, *text.sentences_at(positions, False), strict=True):
+                words: list[str] = []
+                while cursor < stop:
+                    if cursor == position:
+                        at = len(words)
+                    target, length = starting.get(cursor, (None, 1))
+                    if target is not None:
+                        words += self.targets[target].spellings[0]
+                    elif classes[text.tokens[cursor]] != WordClass.PUNCTUATION:
+                        words.append(lemmas[text.tokens[cursor]])
+                    cursor += length
+                sentences[row] = tuple(words), at
+        return [sentences[row] for row in range(len(uses))]
+
     def sample(self, target: int, span: Slice, available: int, most: int | None) -> np.ndarray:
         """Which of a target's occurrences to use. The draw does not depend on the other targets."""
         if self.equal and available < self.equal:
@@ -117,6 +153,7 @@ class JoinedCorpus:
         return np.sort(rng.permutation(available)[: self.equal or most])
 
     def joined(self, span: Slice) -> Joined:
+        """The words of a fine or coarse slice, numbered as in `vocabulary`."""
         parts = [self._joined(fine) for fine in self.slices.inside(span)]
         offsets = np.cumsum([0] + [len(part.words) for part in parts])
         words = np.concatenate([part.words for part in parts])
@@ -130,7 +167,7 @@ class JoinedCorpus:
         classes = types["word_class"].to_numpy()
         words = np.where(classes > WordClass.REDACTION, types["word"], BREAK).astype(np.int32)[text.tokens]
         kept = (classes != WordClass.PUNCTUATION)[text.tokens]
-        occurrences = vocabulary.matcher.occurrences(text.tokens)
+        occurrences = self.places(fine)
         targets, positions, lengths = occurrences.to_numpy().T
         kept[positions + lengths - 1] = False
         kept[positions] = True
@@ -149,8 +186,8 @@ class JoinedCorpus:
         positions = np.flatnonzero((words >= vocabulary.first_target) & (words < vocabulary.filler))
         targets = words[positions] - vocabulary.first_target
         for target in np.unique(targets):
-            own = positions[targets == target]
-            words[np.delete(own, self.sample(target, span, len(own), None))] = vocabulary.filler
+            places = positions[targets == target]
+            words[np.delete(places, self.sample(target, span, len(places), None))] = vocabulary.filler
 
     def frequencies(self, words: np.ndarray) -> np.ndarray:
         """How often each word of the vocabulary occurs in joined text."""

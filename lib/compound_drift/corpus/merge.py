@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from compound_drift.corpus.parts import Part
-from compound_drift.corpus.store import FORMAT_VERSION
+from compound_drift.corpus.store import FORMAT_VERSION, SOURCE, SPANS
 from compound_drift.language.tags import WordClass
 
 TYPE = ["word_class", "lemma", "form"]
@@ -29,7 +29,7 @@ def write_store(folder: Path, parts: Sequence[Callable[[], Part]], remarks: Iter
     def part_types() -> Iterator[pa.Table]:
         for load in parts:
             part = load()
-            listed.append(part.documents)
+            listed.append(part.documents if part.spans is None else _with_source(folder, part))
             yield part.types
 
     types, renumberings = _one_numbering(part_types())
@@ -91,6 +91,20 @@ def write_store(folder: Path, parts: Sequence[Callable[[], Part]], remarks: Iter
         "remarks": list(remarks),
     }
     (folder / "store.json").write_text(json.dumps(summary))
+
+
+def _with_source(folder: Path, part: Part) -> pd.DataFrame:
+    """Add a part's texts and spans to the store's files, and give its documents their places in those."""
+    assert part.spans is not None
+    texts, lengths = [text.encode() for text in part.documents["text"].tolist()], part.documents["length"].to_numpy()
+    with (folder / SOURCE).open("ab") as source, (folder / SPANS).open("ab") as spans:
+        bounds = source.tell() + np.cumsum([0, *map(len, texts)])
+        starts = spans.tell() // 8 + lengths.cumsum() - lengths
+        source.writelines(texts)
+        spans.write(part.spans.astype("<i4").tobytes())
+    return part.documents.drop(columns="text").assign(
+        source_start=bounds[:-1], source_stop=bounds[1:], spans_start=starts
+    )
 
 
 def _one_numbering(tables: Iterable[pa.Table]) -> tuple[pa.Table, list[np.ndarray]]:

@@ -22,19 +22,27 @@ class Part(NamedTuple):
     types: pa.Table  # form, lemma, word_class; row 0 ends a sentence, and other rows may repeat
     tokens: np.ndarray
     documents: pd.DataFrame  # id, year, length, dropped_rows, split_sentences; in the order of the tokens
+    spans: np.ndarray | None = None  # of raw text: each token's start and end in its document's `text`
 
     def save(self, folder: Path) -> None:
+        """For `load`."""
         pq.write_table(self.types, folder / "types.parquet", use_dictionary=False, write_statistics=False)
         np.save(folder / "tokens.npy", self.tokens)
         self.documents.to_parquet(folder / "documents.parquet")
+        if self.spans is not None:
+            np.save(folder / "spans.npy", self.spans)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
+        """With its arrays left on the disk."""
+        tokens, spans = (np.load(f, "r") if f.exists() else None for f in (folder / "tokens.npy", folder / "spans.npy"))
+        assert tokens is not None
         documents = read_table(folder / "documents.parquet").to_pandas()
-        return cls(read_table(folder / "types.parquet"), np.load(folder / "tokens.npy", mmap_mode="r"), documents)
+        return cls(read_table(folder / "types.parquet"), tokens, documents, spans)
 
 
 def read_table(path: Path, columns: list[str] | None = None) -> pa.Table:
+    """On one thread, as workers read side by side."""
     with pq.ParquetFile(path) as file:
         return file.read(columns, use_threads=False)
 
@@ -64,4 +72,5 @@ def with_short_sentences(part: Part) -> Part:
     documents = part.documents.assign(
         length=part.documents["length"] + by_document(np.array(cuts)), split_sentences=by_document(ends[overlong])
     )
-    return Part(part.types, np.insert(part.tokens, cuts, 0), documents)
+    spans = None if part.spans is None else np.insert(part.spans, cuts, part.spans[cuts], axis=0)
+    return Part(part.types, np.insert(part.tokens, cuts, 0), documents, spans)

@@ -1,10 +1,10 @@
 """The token store: one memory-mapped integer array a decade, which every later stage reads a slice at a time.
 
-A token is a row number of `types`. Type 0 ends a sentence, and every document ends with one.
+A token is a row number of `types`. Type 0 ends a sentence, and every document ends with one. A store of raw text
+also has the texts as they were written and each token's place in them, in two files that a reader can do without.
 """
 
 import json
-import re
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -17,7 +17,7 @@ from compound_drift.base.study import Slice
 from compound_drift.language.tags import WordClass
 
 FORMAT_VERSION = 1
-_SPACE_BEFORE = re.compile(r" (?=[,.;:!?%)\]”]|['’]s\b|n['’]t\b)|(?<=[(\[$“]) ")
+SOURCE, SPANS = "source.bin", "spans.bin"
 
 
 @lru_cache(8)
@@ -34,6 +34,7 @@ class Store:
 
     @cached_property
     def summary(self) -> dict:
+        """What store.json holds."""
         summary = json.loads((self.folder / "store.json").read_text())
         if summary["format_version"] > FORMAT_VERSION:
             raise StudyError(f"{self.folder} was written by a later release; upgrade compound-drift.")
@@ -44,7 +45,20 @@ class Store:
         """Names the text itself, so that later stages are shared by every file format that it came in."""
         return self.summary["digest"], self.shuffle
 
+    @property
+    def has_source(self) -> bool:
+        """Whether this is raw text, which was tagged here."""
+        return "source_start" in self.documents
+
+    def source(self, document: dict) -> tuple[str, np.ndarray]:
+        """A row of `documents` as it was written, and where in that each of its tokens starts and ends."""
+        first, last = document["source_start"], document["source_stop"]
+        text = np.fromfile(self.folder / SOURCE, np.uint8, last - first, offset=first).tobytes().decode()
+        length = document["stop"] - document["start"]
+        return text, np.fromfile(self.folder / SPANS, ("<i4", 2), length, offset=8 * document["spans_start"])
+
     def shuffled(self, seed: int, span: Slice) -> "Store":
+        """The store of the control in which time means nothing."""
         return replace(self, shuffle=(seed, span))
 
     @property
@@ -70,6 +84,7 @@ class Store:
         return documents
 
     def text(self, span: Slice) -> "Text":
+        """The documents of some years, one after another."""
         documents = self.documents
         documents = documents[documents["year"].between(span.first, span.last)]
         decades, starts, stops = (documents[column].to_numpy() for column in ("decade", "start", "stop"))
@@ -100,23 +115,9 @@ class Text:
         """Row numbers of `documents`."""
         return np.searchsorted(self.stops, positions, side="right")
 
-    def sentence_at(self, position: int, through_redactions: bool = False) -> tuple[int, int]:
-        classes = self.store.types["word_class"].to_numpy()
+    def sentences_at(self, positions: np.ndarray, through_redactions: bool = True) -> tuple[np.ndarray, np.ndarray]:
+        """Where the sentence around each position starts, and where the mark that ends it is."""
         highest_break = WordClass.SENTENCE_END if through_redactions else WordClass.REDACTION
-        start = stop = position
-        while start and classes[self.tokens[start - 1]] > highest_break:
-            start -= 1
-        while classes[self.tokens[stop]] > highest_break:
-            stop += 1
-        return start, stop
-
-    def quote(self, position: int, length: int) -> tuple[str, str, str]:
-        """The sentence as written: before, at and after some of its tokens."""
-        start, stop = self.sentence_at(position, through_redactions=True)
-        forms = self.store.types["form"].iloc[self.tokens[start:stop]].tolist()
-        at = position - start
-        before, match, after = forms[:at] + [""], forms[at : at + length], [""] + forms[at + length :]
-        left, middle, right = (
-            _SPACE_BEFORE.sub("", " ".join(part).replace(" - ", "-")) for part in (before, match, after)
-        )
-        return left, middle, right
+        breaks = np.r_[-1, np.flatnonzero((self.store.types["word_class"].to_numpy() <= highest_break)[self.tokens])]
+        following = np.searchsorted(breaks, positions)
+        return breaks[following - 1] + 1, breaks[following]

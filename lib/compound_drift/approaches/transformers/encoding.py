@@ -13,8 +13,6 @@ from compound_drift.approaches.transformers import encoders
 from compound_drift.approaches.transformers.encoders import Checkpoint, Encoder
 from compound_drift.base.study import Slice, Transformers
 from compound_drift.compounds.joining import ROLES, JoinedCorpus
-from compound_drift.corpus.store import Text
-from compound_drift.language.tags import WordClass
 
 VERSION = 1
 VECTORS = (*ROLES, "cont")
@@ -51,29 +49,14 @@ class Encoded:
         return cls(*(np.load(folder / f"{field.name}.npy", mmap_mode="r") for field in fields(cls)))
 
 
-def sampled_uses(corpus: JoinedCorpus, text: Text, span: Slice, most: int | None) -> tuple[pd.DataFrame, list[Use]]:
-    """Some occurrences of each target, with their sentences as lemmas without punctuation."""
-    occurrences = corpus.vocabulary.matcher.occurrences(text.tokens)
-    starting = {position: (target, length) for target, position, length in occurrences.to_numpy().tolist()}
-    groups = occurrences.groupby("target").indices
-    drawn = [own[corpus.sample(target, span, len(own), most)] for target, own in groups.items()]
-    chosen = occurrences.iloc[np.sort(np.concatenate([np.arange(0), *drawn]))].reset_index(drop=True)
-    lemmas, classes = corpus.store.types["lemma"].array, corpus.store.types["word_class"].to_numpy()
-    uses = []
-    for target, position in zip(chosen["target"], chosen["position"], strict=True):
-        cursor, stop = text.sentence_at(position)
-        words: list[str] = []
-        while cursor < stop:
-            if cursor == position:
-                at = len(words)
-            other, length = starting.get(cursor, (None, 1))
-            if other is not None:
-                words += corpus.targets[other].spellings[0]
-            elif classes[text.tokens[cursor]] != WordClass.PUNCTUATION:
-                words.append(lemmas[text.tokens[cursor]])
-            cursor += length
-        uses.append(Use(target, tuple(words), at))
-    return chosen, uses
+def sampled_uses(corpus: JoinedCorpus, span: Slice, most: int | None) -> tuple[pd.DataFrame, list[Use]]:
+    """Some rows of the table of uses for each target, with their sentences as lemmas without punctuation."""
+    uses = corpus.uses(span)
+    groups = uses.groupby("target").indices
+    drawn = [rows[corpus.sample(target, span, len(rows), most)] for target, rows in groups.items()]
+    chosen = uses.iloc[np.sort(np.concatenate([np.arange(0), *drawn]))].reset_index(drop=True)
+    sentences = zip(chosen["target"], corpus.lemmatised(chosen), strict=True)
+    return chosen[["target", "position", "length"]], [Use(target, *sentence) for target, sentence in sentences]
 
 
 def subwords(tokenizer: Any, uses: Sequence[Use], longest: int) -> dict[tuple[int, ...], list[tuple[int, np.ndarray]]]:
@@ -160,7 +143,7 @@ def encode_slice(
     torch.set_num_threads(1)
     device = encoders.pick_device(device)
     encoder = encoders.load(checkpoint, device, settings.half_precision and device != "cpu", settings.last_layer)
-    occurrences, uses = sampled_uses(corpus, corpus.store.text(span), span, settings.max_occurrences)
+    occurrences, uses = sampled_uses(corpus, span, settings.max_occurrences)
     batch_tokens = settings.batch_tokens or (CPU_BATCH if device == "cpu" else GPU_BATCH)
     encode(encoder, uses, settings.max_subwords, batch_tokens).save(folder)
     occurrences.to_parquet(folder / "occurrences.parquet")
