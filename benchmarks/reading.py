@@ -17,11 +17,13 @@ from compound_drift.base.cache import Cache, cache_root
 from compound_drift.base.study import Corpus
 from compound_drift.base.workers import Workers
 from compound_drift.corpus.build import build_store
-from compound_drift.language.tags import NOT_CONTENT, WordClass, tag_class
+from compound_drift.language import get_language
+from compound_drift.language.tags import WordClass
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from corpus_files import texts_of, write_corpus
 
+ENGLISH = get_language("en")
 COPIES = 2
 ROUNDS = 3
 TARGET = 3
@@ -55,8 +57,8 @@ def word_class(form, lemma, tag):
         return WordClass.REDACTION
     if not (form.isalnum() or re.search(r"[^\W_]", form)):
         return WordClass.PUNCTUATION
-    found = tag_class(tag)  # memoised
-    return WordClass.OTHER if lemma in NOT_CONTENT.get(found, ()) else found
+    found = ENGLISH.tag_class(tag)  # memoised
+    return WordClass.OTHER if lemma in ENGLISH.not_content.get(found, ()) else found
 
 
 def main():

@@ -165,11 +165,11 @@ def test_after_a_crash_only_unfinished_parts_are_tagged(tmp_path, monkeypatch):
     path = json_lines(tmp_path / "a.jsonl", *({"year": 1854, "text": text} for text in ("one", "two", "three")))
     real, tagged = tagger.tag_texts, []
 
-    def tag_texts(folder, texts, model):
+    def tag_texts(folder, texts, *tagging):
         tagged.extend(texts)
         if len(tagged) == 2:
             raise KeyboardInterrupt
-        real(folder, texts, model)
+        real(folder, texts, *tagging)
 
     monkeypatch.setattr(raw, "PART_CHARACTERS", 1)
     monkeypatch.setattr(tagger, "tag_texts", tag_texts)

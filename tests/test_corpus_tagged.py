@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 from compound_drift.base.messages import StudyError
 from compound_drift.base.study import Slice
 from compound_drift.corpus import lines, merge, survey, tagged
-from compound_drift.language.tags import WordClass, word_classes
+from compound_drift.language import get_language
+from compound_drift.language.tags import WordClass
 
 TEXTS = [
     Text(1871, [sentence("A silver/N @ @ @ spoon/N fell/V/fall ."), sentence("null/N nan/N None/P NA/P")]),
@@ -143,12 +144,12 @@ def test_any_bytes_give_a_sound_store_or_a_message(name, pieces):
 )
 def test_tagsets_map_to_the_same_classes(word_class, tags):
     words = pa.array(["word"] * len(tags.split()))
-    assert set(word_classes(words, words, pa.array(tags.split()))) == {word_class}
+    assert set(get_language().word_classes(words, words, pa.array(tags.split()))) == {word_class}
 
 
 def test_auxiliaries_and_negation_are_no_content_words():
     lemmas, tags = ["be", "have", "do", "was", "not", "n't", "being"], ["VBD", "VERB", "VBZ", "VBD", "RB", "RB", "NN"]
-    classes = word_classes(pa.array(lemmas), pa.array(lemmas), pa.array(tags))
+    classes = get_language().word_classes(pa.array(lemmas), pa.array(lemmas), pa.array(tags))
     assert classes.tolist() == [WordClass.OTHER] * 6 + [WordClass.NOUN]
 
 

@@ -6,15 +6,8 @@ import numpy as np
 import pandas as pd
 
 from compound_drift.compounds.names import Target
-from compound_drift.language.tags import WordClass
-
-HYPHENS = ("-", "‐", "‑")
-PREPOSITIONS = ("of", "for", "in", "at", "on", "from", "with", "about")
-# By form, not by tag: tag sets disagree on possessives and demonstratives.
-DETERMINERS = (
-    *("a", "an", "the", "this", "that", "these", "those", "each", "every", "some", "any", "no", "another"),
-    *("my", "your", "his", "her", "its", "our", "their"),
-)
+from compound_drift.language import get_language
+from compound_drift.language.tags import HYPHENS, WordClass
 
 
 class Matcher:
@@ -28,8 +21,8 @@ class Matcher:
         classes = types["word_class"].to_numpy()
         self.is_noun = np.isin(classes, [WordClass.NOUN, WordClass.PROPER_NOUN])
         self.is_hyphen = forms.isin(HYPHENS).to_numpy()
-        self.is_preposition = forms.isin(PREPOSITIONS).to_numpy()
-        self.is_determiner = forms.isin(DETERMINERS).to_numpy()
+        self.is_preposition = forms.isin(get_language().prepositions).to_numpy()
+        self.is_determiner = forms.isin(get_language().determiners).to_numpy()
 
         spellings = [(i, first, last) for i, target in enumerate(targets) for first, last in target.spellings]
         parts = sorted({part for _, modifier, head in spellings for part in (modifier, head)})

@@ -20,7 +20,7 @@ from compound_drift.corpus.raw import tagged_part, tagging_of
 from compound_drift.corpus.store import FORMAT_VERSION, Store
 from compound_drift.corpus.survey import in_groups, survey
 from compound_drift.corpus.tagged import read_part
-from compound_drift.language import tagger
+from compound_drift.language import get_language, tagger
 
 # Raise this when a reader changes, so that cached corpora are read again. Tags are kept.
 VERSION = 1
@@ -28,10 +28,12 @@ VERSION = 1
 
 def build_store(settings: Corpus, span: Slice | None, cache: Cache, workers: Workers) -> Store:
     """The store of all the corpus's years. `span` only decides what is refused and what is reported."""
-    model = tagger.find_model(settings.spacy_model, cache) if settings.spacy_model else None
+    model = None
+    if settings.spacy_model:
+        model = tagger.find_model(settings.spacy_model, lambda folder: checksums(corpus_files(folder), folder, cache))
     sums = input_checksums(settings, cache)
     reading = settings.model_dump(exclude={"path", "package", "sources", "spacy_model", "enriched", "note"})
-    key = (VERSION, FORMAT_VERSION, tagger.VERSION, reading, model and model.identity, sums)
+    key = (VERSION, FORMAT_VERSION, get_language().version, reading, model and model.identity, sums)
     stored = cache.piece("store", key, write_store)
     if not stored.is_whole():
         choice = _choice(settings, cache)
@@ -112,7 +114,7 @@ def _parts(
         ]
         return pieces, [partial(Part.load, piece.folder) for piece in pieces]
     if model:
-        tagger.load_tagger(model)
+        tagger.load_tagger(get_language(), model)
     pieces = [tagging_of(listing, model, cache) for listing, _ in listings]
     return pieces, [
         partial(tagged_part, piece.folder, listing, None if model else "hanta")

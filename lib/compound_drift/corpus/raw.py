@@ -11,8 +11,7 @@ import pyarrow as pa
 
 from compound_drift.base.cache import Cache, Piece
 from compound_drift.corpus.parts import Part, read_table, with_short_sentences
-from compound_drift.language import tagger
-from compound_drift.language.tags import word_classes
+from compound_drift.language import get_language, tagger
 
 # About ten seconds of tagging: the most that a crash can lose.
 PART_CHARACTERS = 1_500_000
@@ -39,7 +38,7 @@ def in_parts(documents: Iterable[Document]) -> Iterator[list[Document]]:
 
 def tagging_of(listing: Path, model: tagger.Model | None, cache: Cache) -> Piece:
     """Keyed on the texts alone, so that a part is tagged once, whatever file or corpus it is in."""
-    key = (tagger.VERSION, model.identity if model else "HanTa", _texts(listing))
+    key = (get_language().version, model.identity if model else "HanTa", _texts(listing))
     return cache.piece("tagging", key, _tag, listing, model)
 
 
@@ -48,7 +47,7 @@ def _texts(listing: Path) -> list[str]:
 
 
 def _tag(folder: Path, listing: Path, model: tagger.Model | None) -> None:
-    tagger.tag_texts(folder, _texts(listing), model)
+    tagger.tag_texts(folder, _texts(listing), get_language(), model)
 
 
 def tagged_part(folder: Path, listing: Path, tagset: str | None) -> Part:
@@ -56,8 +55,9 @@ def tagged_part(folder: Path, listing: Path, tagset: str | None) -> Part:
     forms, lemmas, tags = (types[column].cast(pa.string()).combine_chunks() for column in ("form", "lemma", "tag"))
     lengths = np.diff(json.loads((folder / "stops.json").read_text()), prepend=0)
     documents: pd.DataFrame = read_table(listing, ["id", "year"]).to_pandas()
+    classes = get_language().word_classes(forms, lemmas, tags, tagset)
     part = Part(
-        pa.table({"form": forms, "lemma": lemmas, "word_class": word_classes(forms, lemmas, tags, tagset)}),
+        pa.table({"form": forms, "lemma": lemmas, "word_class": classes}),
         np.load(folder / "tokens.npy"),
         documents.assign(length=lengths, dropped_rows=0, split_sentences=0),
     )

@@ -18,7 +18,7 @@ from compound_drift.corpus.files import Source
 from compound_drift.corpus.layouts import Layout, encoding_of, layout_of
 from compound_drift.corpus.lines import BOM, Lines, blocks, place
 from compound_drift.corpus.parts import Part, read_table, with_short_sentences
-from compound_drift.language.tags import word_classes
+from compound_drift.language import get_language
 
 BATCH_BYTES = 32 << 20
 # What a line is, if not a token. A paragraph ends a sentence, but does not show that a text marks its sentences.
@@ -191,7 +191,8 @@ def _parse(rows: pa.Array, layout: Layout, first: int, kind: str, tagset: str | 
         forms, lemmas = _unescaped(forms), _unescaped(lemmas)
     no_lemma = among(lemmas, [*NO_VALUE, "_"] if kind == "conllu" else NO_VALUE) | among(forms, ["@"])
     lemmas = pc.utf8_lower(pc.if_else(no_lemma, forms, lemmas))
-    return pa.table({"form": forms, "lemma": lemmas, "word_class": word_classes(forms, lemmas, tags, tagset)}), kinds
+    classes = get_language().word_classes(forms, lemmas, tags, tagset)
+    return pa.table({"form": forms, "lemma": lemmas, "word_class": classes}), kinds
 
 
 def _unescaped(cells: pa.Array) -> pa.Array:

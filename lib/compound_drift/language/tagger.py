@@ -3,7 +3,8 @@
 import importlib.metadata
 import json
 import re
-from collections.abc import Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -11,13 +12,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from compound_drift.base.cache import Cache, digest
+from compound_drift.base.cache import digest
 from compound_drift.base.messages import StudyError
-from compound_drift.corpus.files import checksums, corpus_files
+from compound_drift.language.rules import Language
 
-# Raise this when tagging changes, so that cached parts are tagged again.
-VERSION = 1
-# HanTa's analysis of a word is quadratic in its length, and no English word is this long.
+# HanTa's analysis of a word is quadratic in its length, and no real word is this long.
 LONGEST_WORD = 45
 # HanTa's scores underflow in very long sentences, so it sees them in stretches.
 LONGEST_STRETCH = 1000
@@ -31,25 +30,66 @@ Token = tuple[str, str, str]
 SENTENCE_END: Token = ("", "", "")
 
 
-class Hanta:
+class Sentence(NamedTuple):
+    """Tokens, with their offsets in the source text."""
+
+    forms: list[str]
+    starts: list[int]
+    ends: list[int]
+    # From a tagger that cannot tokenise without tagging.
+    tagged: list[Token] | None = None
+
+
+class Tagger(ABC):
+    """Tokenising and tagging are separate steps, so that a search can tag only the sentences that it needs."""
+
+    tagset: str | None = None
+
+    def sentences(self, text: str, wanted: Callable[[str], bool] | None = None) -> Iterator[Sentence]:
+        """The sentences of a text, or of those paragraphs that are `wanted`."""
+        cursor = 0
+        for paragraph in paragraphs(text):
+            split = self._split(paragraph) if not wanted or wanted(paragraph) else None
+            for forms, tagged in split or [(paragraph.split(), None)]:
+                starts = []
+                for form in forms:
+                    starts.append(text.index(form, cursor))
+                    cursor = starts[-1] + len(form)
+                if split:
+                    yield Sentence(forms, starts, [at + len(f) for at, f in zip(starts, forms, strict=True)], tagged)
+
+    @abstractmethod
+    def _split(self, paragraph: str) -> Iterator[tuple[list[str], list[Token] | None]]: ...
+
+    @abstractmethod
+    def tag(self, sentence: Sentence) -> list[Token]:
+        """Form, lemma and tag of each token. They depend on this sentence alone."""
+
+
+class Hanta(Tagger):
     """HanTa, with each word analysed once instead of at every use: the same tags, over twice as fast."""
 
-    def __init__(self) -> None:
+    tagset = "hanta"
+
+    def __init__(self, language: Language) -> None:
         import spacy
         from HanTa.HanoverTagger import HanoverTagger
 
-        self.splitter = spacy.blank("en")
+        self.splitter = spacy.blank(language.code)
         self.splitter.add_pipe("sentencizer")
         self.splitter.max_length = 1 << 30
-        self.tagger = HanoverTagger("morphmodel_en.pgz")
+        self.tagger = HanoverTagger(language.hanta_model)
         self.tagger._tag_word = lru_cache(1 << 19)(self.tagger._tag_word)
         self.tagger._analyze = lru_cache(1 << 19)(self.tagger._analyze)
 
-    def sentences(self, paragraph: str) -> Iterator[list[Token]]:
+    def _split(self, paragraph: str) -> Iterator[tuple[list[str], None]]:
         for sentence in self.splitter(paragraph).sents:
-            forms = [token.text for token in sentence]
-            stretches = (forms[start : start + LONGEST_STRETCH] for start in range(0, len(forms), LONGEST_STRETCH))
-            yield [token for stretch in stretches for token in self._tag(stretch)]
+            yield [token.text for token in sentence], None
+
+    def tag(self, sentence: Sentence) -> list[Token]:
+        forms = sentence.forms
+        stretches = (forms[start : start + LONGEST_STRETCH] for start in range(0, len(forms), LONGEST_STRETCH))
+        return [token for stretch in stretches for token in self._tag(stretch)]
 
     def _tag(self, forms: list[str]) -> Iterator[Token]:
         tagged = self.tagger.tag_sent([form[:LONGEST_WORD].translate(STRAIGHT) for form in forms])
@@ -64,11 +104,11 @@ class Model(NamedTuple):
     identity: str
 
 
-def find_model(name: str, cache: Cache) -> Model:
-    """Without importing spaCy, which takes seconds."""
+def find_model(name: str, checksums: Callable[[Path], dict[str, str]]) -> Model:
+    """Find a spaCy model without importing spaCy, which takes seconds. `checksums` gives those of a folder's files."""
     folder = Path(name).expanduser()
     if (folder / "config.cfg").is_file():
-        return Model(str(folder.resolve()), digest(checksums(corpus_files(folder), folder, cache)))
+        return Model(str(folder.resolve()), digest(checksums(folder)))
     try:
         return Model(name, f"{name} {importlib.metadata.version(name)}")
     except (importlib.metadata.PackageNotFoundError, ValueError) as error:
@@ -78,7 +118,9 @@ def find_model(name: str, cache: Cache) -> Model:
         ) from error
 
 
-class Spacy:
+class Spacy(Tagger):
+    """A user's spaCy model, which finds sentences and tags in one pass."""
+
     def __init__(self, model: Model) -> None:
         import spacy
 
@@ -91,14 +133,19 @@ class Spacy:
         if not {"tagger", "morphologizer", "attribute_ruler"} & set(self.pipeline.pipe_factories.values()):
             raise StudyError(f"The spaCy model {model.name!r} does not tag parts of speech.")
 
-    def sentences(self, paragraph: str) -> Iterator[list[Token]]:
-        for sentence in self.pipeline(paragraph).sents:
-            yield [(token.text, (token.lemma_ or token.text).lower(), token.pos_ or token.tag_) for token in sentence]
+    def _split(self, paragraph: str) -> Iterator[tuple[list[str], list[Token]]]:
+        for words in self.pipeline(paragraph).sents:
+            tagged = [(word.text, (word.lemma_ or word.text).lower(), word.pos_ or word.tag_) for word in words]
+            yield [word.text for word in words], tagged
+
+    def tag(self, sentence: Sentence) -> list[Token]:
+        return sentence.tagged or []
 
 
 @lru_cache(2)
-def load_tagger(model: Model | None) -> Hanta | Spacy:
-    return Spacy(model) if model else Hanta()
+def load_tagger(language: Language, model: Model | None = None) -> Tagger:
+    """The language's own tagger, or the spaCy model. A process loads each once."""
+    return Spacy(model) if model else Hanta(language)
 
 
 def paragraphs(text: str) -> Iterator[str]:
@@ -115,17 +162,23 @@ def paragraphs(text: str) -> Iterator[str]:
             yield paragraph[start:]
 
 
-def tag_texts(folder: Path, texts: list[str], model: Model | None = None) -> None:
-    """Write the texts as one array of (form, lemma, tag) types, in which 0 ends a sentence, with each text's end."""
-    types = {SENTENCE_END: 0}
+def tag_texts(folder: Path, texts: list[str], language: Language, model: Model | None = None) -> None:
+    """Write the texts as one array of (form, lemma, tag) types, in which 0 ends a sentence.
+
+    With it go each text's end in that array, and each token's start and end in its text.
+    """
+    tagger, types = load_tagger(language, model), {SENTENCE_END: 0}
     tokens: list[int] = []
+    starts: list[int] = []
+    ends: list[int] = []
     stops = []
     for text in texts:
-        for paragraph in paragraphs(text):
-            for sentence in load_tagger(model).sentences(paragraph):
-                tokens += [types.setdefault(token, len(types)) for token in sentence]
-                tokens.append(0)
+        for sentence in tagger.sentences(text):
+            tokens += [types.setdefault(token, len(types)) for token in tagger.tag(sentence)] + [0]
+            starts += sentence.starts + sentence.ends[-1:]
+            ends += sentence.ends + sentence.ends[-1:]
         stops.append(len(tokens))
     np.save(folder / "tokens.npy", np.array(tokens, np.int32))
+    np.save(folder / "spans.npy", np.array([starts, ends], np.int32).T)
     pd.DataFrame(list(types), columns=["form", "lemma", "tag"]).to_parquet(folder / "types.parquet")
     (folder / "stops.json").write_text(json.dumps(stops))

@@ -1,0 +1,38 @@
+"""Tokenising and tagging raw text."""
+
+import pickle
+
+import numpy as np
+import pytest
+
+from compound_drift.base.messages import StudyError
+from compound_drift.language import get_language
+from compound_drift.language.tagger import load_tagger, tag_texts
+
+ENGLISH = get_language("en")
+TEXT = "  The  mine\tfailed.\r\nIt's shut.\n\n\nA gold-mine paid. Mine did not."
+
+
+def test_a_language_is_got_by_its_code():
+    assert pickle.loads(pickle.dumps(ENGLISH)) == ENGLISH
+    assert "HanTa 1." in ENGLISH.version and "spacy 3." in ENGLISH.version
+    with pytest.raises(StudyError, match="no language 'xx'.*English"):
+        get_language("xx")
+
+
+def test_tokens_know_their_place_in_the_source():
+    first, second, *_ = load_tagger(ENGLISH).sentences(TEXT)
+    assert first[:3] == (["The", "mine", "failed", "."], [2, 7, 12, 18], [5, 11, 18, 19])
+    assert second[:3] == (["It", "'s", "shut", "."], [21, 23, 26, 30], [23, 25, 30, 31])
+
+
+def test_chosen_paragraphs_get_the_tokens_of_the_whole():
+    tagger = load_tagger(ENGLISH)
+    chosen = list(tagger.sentences(TEXT, lambda paragraph: "gold" in paragraph))
+    assert chosen == list(tagger.sentences(TEXT))[2:]
+    assert tagger.tag(chosen[0])[-2] == ("paid", "pay", "VVD")
+
+
+def test_stored_spans_lie_in_their_own_text(tmp_path):
+    tag_texts(tmp_path, ["Go on", " No"], ENGLISH)
+    assert np.load(tmp_path / "spans.npy").tolist() == [[0, 2], [3, 5], [5, 5], [1, 3], [3, 3]]
