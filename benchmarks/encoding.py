@@ -27,7 +27,7 @@ def one_at_a_time(encoder, uses):
 if __name__ == "__main__":
     torch.set_num_threads(1)
     corpus, span = demo_corpus(), Slice(1990, 1999)
-    uses = sampled_uses(corpus, corpus.store.text(span), span, 2)[1]
+    uses = sampled_uses(corpus, span, 2)[1]
     encoder = load(Checkpoint.named("BERT", None, Path.cwd()))
     one_at_a_time(encoder, uses[:2])  # brings the weights into memory
     baseline, expected = timed(lambda: one_at_a_time(encoder, uses))

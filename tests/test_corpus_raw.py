@@ -180,7 +180,6 @@ def test_after_a_crash_only_unfinished_parts_are_tagged(tmp_path, monkeypatch):
 
 
 def test_an_overlong_raw_sentence_is_split(tmp_path):
-    """R03"""
     store = stored(json_lines(tmp_path / "a.jsonl", {"year": 1854, "text": "of " * 10_000 + "ore " * 20}), tmp_path)
     lengths = [len(tokens) for tokens in next(texts_of(store)).sentences]
     assert (sum(lengths), max(lengths), store.documents["split_sentences"].sum()) == (10_020, 5000, 1)

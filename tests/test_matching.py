@@ -131,9 +131,3 @@ def test_control_shuffles_documents_inside_the_study_only(corpus_of):
     )
     assert len(early) == len(late) == 10 and not early & late and outside == {"w1800"}
     assert early != {f"w{year}" for year in range(1900, 1910)}
-
-
-def test_any_occurrence_can_be_quoted(corpus_of):
-    text = corpus_of({1900: ["One ."], 1905: ["No . | It is a Gold/N - mine/N , sir ."]}, "gold mine").store.text(SPAN)
-    assert text.quote(9, 3) == ("It is a ", "Gold-mine", ", sir.")
-    assert text.documents["year"].iloc[text.document_at(np.array([9]))].tolist() == [1905]

@@ -104,12 +104,12 @@ def test_a_sentence_is_fed_as_lemmas_with_every_target_in_two_words(corpus_of):
     text = "Two Goldmines/N/goldmine , sang/V/sing love/N - songs/N/song . | old/J @ gold/N mine/N"
     corpus, span = corpus_of({1900: [text]}, "gold mine", "love song"), Slice(1900, 1909)
     first = "two gold mine sing love song"
-    assert sampled_uses(corpus, corpus.store.text(span), span, None)[1] == [
+    assert sampled_uses(corpus, span, None)[1] == [
         use(first, 1),
         use(first, 4, 1),
         use("gold mine", 0),
     ]
-    assert sorted(each.target for each in sampled_uses(corpus, corpus.store.text(span), span, 1)[1]) == [0, 1]
+    assert sorted(each.target for each in sampled_uses(corpus, span, 1)[1]) == [0, 1]
 
 
 def test_a_sentence_with_two_targets_is_encoded_once(folder):

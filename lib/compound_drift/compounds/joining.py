@@ -125,7 +125,7 @@ class JoinedCorpus:
 
     def lemmatised(self, uses: pd.DataFrame) -> list[tuple[tuple[str, ...], int]]:
         """Each use's sentence as lemmas without punctuation, every target as two words, and its modifier's index."""
-        lemmas, classes = self.store.types["lemma"].to_numpy(), self.store.types["word_class"].to_numpy()
+        lemmas, classes = self.store.types["lemma"].array, self.store.types["word_class"].to_numpy()
         sentences = {}
         for first, rows in uses.groupby("slice").indices.items():
             (fine,) = self.slices.inside(Slice(first, first))

@@ -16,14 +16,14 @@ from compound_drift.corpus.files import Source, checksums, corpus_files, sources
 from compound_drift.corpus.formats import TAGGED, Choice, choose
 from compound_drift.corpus.merge import write_store
 from compound_drift.corpus.parts import LONGEST_SENTENCE, Part
-from compound_drift.corpus.raw import tagged_part, tagging_of
+from compound_drift.corpus.raw import Tagging, tagged_parts
 from compound_drift.corpus.store import FORMAT_VERSION, Store
 from compound_drift.corpus.survey import in_groups, survey
 from compound_drift.corpus.tagged import read_part
 from compound_drift.language import get_language, tagger
 
 # Raise this when a reader changes, so that cached corpora are read again. Tags are kept.
-VERSION = 1
+VERSION = 2
 
 
 def build_store(settings: Corpus, span: Slice | None, cache: Cache, workers: Workers) -> Store:
@@ -31,9 +31,9 @@ def build_store(settings: Corpus, span: Slice | None, cache: Cache, workers: Wor
     model = None
     if settings.spacy_model:
         model = tagger.find_model(settings.spacy_model, lambda folder: checksums(corpus_files(folder), folder, cache))
-    sums = input_checksums(settings, cache)
+    tagging, sums = Tagging(get_language(), model), input_checksums(settings, cache)
     reading = settings.model_dump(exclude={"path", "package", "sources", "spacy_model", "enriched", "note"})
-    key = (VERSION, FORMAT_VERSION, get_language().version, reading, model and model.identity, sums)
+    key = (VERSION, FORMAT_VERSION, tagging.identity, reading, sums)
     stored = cache.piece("store", key, write_store)
     if not stored.is_whole():
         choice = _choice(settings, cache)
@@ -51,7 +51,7 @@ def build_store(settings: Corpus, span: Slice | None, cache: Cache, workers: Wor
             for piece, summary, group in zip(surveys, found, groups, strict=True)
             for number in range(summary["parts"])
         ]
-        pieces, parts = _parts(listings, choice.format, settings, model, cache)
+        pieces, parts = _parts(listings, choice.format, settings, tagging, cache)
         workers.finish(pieces)
         workers.finish([cache.piece("store", key, write_store, parts, [*choice.remarks, *remarks.values()])])
     store = Store(stored.folder)
@@ -104,7 +104,7 @@ def _choice(settings: Corpus, cache: Cache) -> Choice:
 
 
 def _parts(
-    listings: list[tuple[Path, list[Source]]], kind: str, settings: Corpus, model: tagger.Model | None, cache: Cache
+    listings: list[tuple[Path, list[Source]]], kind: str, settings: Corpus, tagging: Tagging, cache: Cache
 ) -> tuple[list[Piece], list[Callable[[], Part]]]:
     """The piece that makes each part, and the call that loads it."""
     if kind in TAGGED:
@@ -113,13 +113,9 @@ def _parts(
             for listing, group in listings
         ]
         return pieces, [partial(Part.load, piece.folder) for piece in pieces]
-    if model:
-        tagger.load_tagger(get_language(), model)
-    pieces = [tagging_of(listing, model, cache) for listing, _ in listings]
-    return pieces, [
-        partial(tagged_part, piece.folder, listing, None if model else "hanta")
-        for piece, (listing, _) in zip(pieces, listings, strict=True)
-    ]
+    if tagging.model:
+        tagger.load_tagger(*tagging)
+    return tagged_parts([listing for listing, _ in listings], tagging, cache)
 
 
 def _require_text(years: Collection[int], span: Slice | None, settings: Corpus) -> None:
