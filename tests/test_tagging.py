@@ -1,12 +1,14 @@
 """Tokenising and tagging raw text."""
 
 import pickle
+import random
 
 import numpy as np
 import pytest
+from HanTa.HanoverTagger import HanoverTagger
 
 from compound_drift.base.messages import StudyError
-from compound_drift.language import get_language
+from compound_drift.language import get_language, hanta
 from compound_drift.language.tagger import load_tagger, tag_texts
 
 ENGLISH = get_language("en")
@@ -36,3 +38,15 @@ def test_chosen_paragraphs_get_the_tokens_of_the_whole():
 def test_stored_spans_lie_in_their_own_text(tmp_path):
     tag_texts(tmp_path, ["Go on", " No"], ENGLISH)
     assert np.load(tmp_path / "spans.npy").tolist() == [[0, 2], [3, 5], [5, 5], [1, 3], [3, 3]]
+
+
+@pytest.mark.parametrize("model", ["morphmodel_en.pgz", "morphmodel_ger.pgz"])
+def test_the_compiled_searches_give_hantas_own_tags_and_lemmas(model, monkeypatch):
+    monkeypatch.setattr(hanta, "MOST_WORDS", 50)
+    ours, theirs, rng = hanta.SentenceTagger(model), HanoverTagger(model), random.Random(0)
+    common = list(theirs.cache)[:3000]
+    unknown = [rng.choice(common) + rng.choice(["", "s", "en", "qx"]) + rng.choice(common) for _ in range(60)]
+    for _ in range(60):
+        words = rng.choices(common, k=rng.randrange(12)) + rng.choices([*unknown, "x" * 30, "漢", "7q"], k=2)
+        words = [rng.choice([word, word.title()]).translate(hanta.STRAIGHT) for word in rng.sample(words, len(words))]
+        assert ours.tag(words) == [(form, lemma.lower(), tag) for form, lemma, tag in theirs.tag_sent(words)]

@@ -15,18 +15,12 @@ import pandas as pd
 from compound_drift.base.cache import digest
 from compound_drift.base.messages import StudyError
 from compound_drift.language.rules import Language
+from compound_drift.language.tags import Token
 
-# HanTa's analysis of a word is quadratic in its length, and no real word is this long.
-LONGEST_WORD = 45
-# HanTa's scores underflow in very long sentences, so it sees them in stretches.
-LONGEST_STRETCH = 1000
-# HanTa knows only straight quotes, and takes curly ones for unknown words.
-STRAIGHT = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "—": "-", "–": "-"})
 # spaCy holds a whole paragraph in memory, and a model's parser needs much memory for each character.
 LONGEST_PARAGRAPH = 250_000
 PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
 
-Token = tuple[str, str, str]
 SENTENCE_END: Token = ("", "", "")
 
 
@@ -73,28 +67,20 @@ class Hanta(Tagger):
 
     def __init__(self, language: Language) -> None:
         import spacy
-        from HanTa.HanoverTagger import HanoverTagger
+
+        from compound_drift.language.hanta import SentenceTagger
 
         self.splitter = spacy.blank(language.code)
         self.splitter.add_pipe("sentencizer")
         self.splitter.max_length = 1 << 30
-        self.tagger = HanoverTagger(language.hanta_model)
-        self.tagger._tag_word = lru_cache(1 << 19)(self.tagger._tag_word)
-        self.tagger._analyze = lru_cache(1 << 19)(self.tagger._analyze)
+        self.tagger = SentenceTagger(language.hanta_model)
 
     def _split(self, paragraph: str) -> Iterator[tuple[list[str], None]]:
         for sentence in self.splitter(paragraph).sents:
             yield [token.text for token in sentence], None
 
     def tag(self, sentence: Sentence) -> list[Token]:
-        forms = sentence.forms
-        stretches = (forms[start : start + LONGEST_STRETCH] for start in range(0, len(forms), LONGEST_STRETCH))
-        return [token for stretch in stretches for token in self._tag(stretch)]
-
-    def _tag(self, forms: list[str]) -> Iterator[Token]:
-        tagged = self.tagger.tag_sent([form[:LONGEST_WORD].translate(STRAIGHT) for form in forms])
-        for form, (_, lemma, tag) in zip(forms, tagged, strict=True):
-            yield form, (lemma if lemma and len(form) <= LONGEST_WORD else form).lower(), tag
+        return self.tagger.tag(sentence.forms)
 
 
 class Model(NamedTuple):

@@ -2,6 +2,9 @@
 
 from enum import IntEnum
 
+# Form, lemma and tag.
+Token = tuple[str, str, str]
+
 
 class WordClass(IntEnum):
     """These numbers are part of the token store's format."""
