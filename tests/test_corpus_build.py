@@ -120,7 +120,6 @@ def test_a_cached_store_reads_no_file_and_still_answers_for_the_span(tmp_path, m
 
     capsys.readouterr()
     monkeypatch.setattr(messages, "said", [])
-    monkeypatch.setattr(files, "_known", {})
     monkeypatch.delattr(files, "file_digest")
     monkeypatch.delattr(build, "sources_in")
     assert stored(corpus, tmp_path, Slice(1900, 1999)) == store
@@ -129,6 +128,15 @@ def test_a_cached_store_reads_no_file_and_still_answers_for_the_span(tmp_path, m
     assert "README" in said
     with pytest.raises(StudyError, match=no_text):
         stored(corpus, tmp_path, Slice(1700, 1799))
+
+
+@pytest.mark.parametrize(("name", "top"), [("1854.txt", b""), ("a.csv", b"year,text\n1854,")])
+def test_the_notice_of_an_encoding_is_given_on_a_cached_run_too(tmp_path, capsys, name, top):
+    (tmp_path / name).write_bytes(top + b"A caf\xe9.")
+    for _ in range(2):
+        messages.said.clear()
+        assert "café" in set(stored(tmp_path / name, tmp_path).types["form"])
+        assert f"{name}, is read as cp1252" in capsys.readouterr().err
 
 
 def test_a_change_that_keeps_size_and_date_changes_the_store(tmp_path, monkeypatch):

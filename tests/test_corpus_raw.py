@@ -70,14 +70,12 @@ def test_any_rows_are_read_as_they_were_written(rows, kind):
 
 
 def test_an_unclosed_quotation_mark_in_tsv_is_text(tmp_path):
-    """R23"""
     texts = ['"A gold mine', "the gold mine", 'our gold mine"']
     (tmp_path / "a.tsv").write_text("year\ttext\n" + "".join(f"1854\t{text}\n" for text in texts))
     assert [document.text for document in documents(tmp_path / "a.tsv")] == texts
 
 
 def test_texts_that_pandas_takes_for_missing_survive(tmp_path):
-    """R22"""
     (tmp_path / "a.csv").write_text("year,text\n1854,null\n1854,nan\n1854,None\n1854,NA\n1854,\n")
     assert [document.text for document in documents(tmp_path / "a.csv")] == ["null", "nan", "None", "NA", ""]
 
@@ -180,7 +178,6 @@ def test_after_a_crash_only_unfinished_parts_are_tagged(tmp_path, monkeypatch):
 
 
 def test_an_overlong_raw_sentence_is_split(tmp_path):
-    """R03"""
     store = stored(json_lines(tmp_path / "a.jsonl", {"year": 1854, "text": "of " * 10_000 + "ore " * 20}), tmp_path)
     lengths = [len(tokens) for tokens in next(texts_of(store)).sentences]
     assert (sum(lengths), max(lengths), store.documents["split_sentences"].sum()) == (10_020, 5000, 1)

@@ -70,7 +70,6 @@ def test_the_digest_of_a_text_never_changes(tmp_path):
 
 
 def test_lemmas_that_pandas_takes_for_missing_survive(tmp_path):
-    """R22"""
     store = stored(write_corpus(tmp_path, TEXTS, "ccoha"), tmp_path)
     assert {"null", "nan", "None", "NA"} <= set(store.types["form"])
     assert {"null", "nan", "none", "na"} <= set(store.words["lemma"])
@@ -159,7 +158,7 @@ def test_a_named_tagset_stands_alone(tmp_path):
 
 
 def test_ccoha_with_its_marks_and_a_redaction(tmp_path):
-    """R26: the gap stays in the text, as tokens that are no words. The last sentence lacks its <eos>."""
+    """The gap stays in the text, as tokens that are no words. The last sentence lacks its <eos>."""
     rows = (
         "@@9001\t##\tfo\r\nMr\tmr\tnnb\n.\t.\ty\nGold\t<temp>\tnn1_jj@\n<nul>\t<nul>\tfo\n<p>\t<p>\tnull\n"
         f"Café\tcafé\t<nul>\n{EOS}{EOS}a\ta\tat1\nsilver\tsilver\tnn1\n" + "@\t<nul>\tii\n" * 10 + "spoon\tspoon\tnn1"
@@ -170,7 +169,6 @@ def test_ccoha_with_its_marks_and_a_redaction(tmp_path):
 
 
 def test_coha_with_bad_bytes(tmp_path, capsys):
-    """R25"""
     rows = (
         b"@@77\t##\tfo\nCaf\xe9\tcaf\xe9\tnn1\r\n\x00\tp12\tfo\r\nowners\t\x00\tNN2 \t\r\nx\x81\tx\t\r\n.\t.\ty\r\n"
         b"txt\r\nA\x85\ta\tat1\r\n&amp;\t&amp;\tcc\r\n<P>\t<p>\tnull\r\nend\tend\tnn1\r\nq!\tq!\tq!\r\nq!\tq!\tq!\r\n"
@@ -267,7 +265,6 @@ def test_a_named_encoding(tmp_path):
 
 
 def test_an_overlong_sentence_is_split_beside_a_compound(tmp_path, capsys):
-    """R03"""
     long = sentence("the " * 4998 + "gold/N - mine/N " + "of " * 5000 + "ore/N " * 5002)
     texts = [Text(1854, [sentence("the " * 5000)]), Text(1855, [sentence("a ."), long]), text(1856, "b")]
     store = stored(write_corpus(tmp_path, texts, "ccoha"), tmp_path)

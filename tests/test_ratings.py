@@ -49,6 +49,7 @@ def isolated(monkeypatch, tmp_path):
     """No local copy of the ratings, and no address to download from."""
     monkeypatch.setattr(download, "BASE_URL", "nowhere/")
     monkeypatch.setattr(study, "HOME", tmp_path / "installed/home")
+    write(study.HOME / "data/studies/open.toml", '[targets]\npublished_copy = "../../../copy/ratings.tsv"')
     (tmp_path / "desk/work").mkdir(parents=True)
     monkeypatch.chdir(tmp_path / "desk/work")
 
@@ -245,11 +246,17 @@ def test_the_published_files_name_the_papers_210():
     assert originals.table.corrwith(paper.table).min() > 0.8
 
 
-@pytest.mark.parametrize("folder", ["installed/shared/data/ratings", "desk/shared/data/ratings", "cache/ratings"])
+@pytest.mark.parametrize("folder", ["installed/copy", "cache/ratings"])
 def test_a_local_copy_comes_before_the_download(tmp_path, folder, capsys):
     write(tmp_path / folder / "ratings.tsv", "compound\thead_mean\na b\t1\n")
     assert values(read_targets(PUBLISHED, tmp_path / "cache")) == {"a b": {"head_mean": 1}}
     assert folder in capsys.readouterr().err
+
+
+def test_a_study_names_its_copy_of_the_published_ratings(tmp_path):
+    write(tmp_path / "mine/copy.tsv", "compound\thead_mean\na b\t1\n")
+    path = write(tmp_path / "mine/study.toml", '[targets]\npublished_ratings = true\npublished_copy = "copy.tsv"')
+    assert values(read_targets(study.read_study(path).targets, tmp_path / "cache")) == {"a b": {"head_mean": 1}}
 
 
 @pytest.fixture

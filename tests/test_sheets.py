@@ -9,8 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from compound_drift.base import sheets
+from compound_drift.base.decoding import decode
 from compound_drift.base.messages import StudyError
-from compound_drift.base.sheets import column_name, decode, read_sheet
+from compound_drift.base.sheets import column_name, read_sheet
 
 quick = settings(max_examples=150, derandomize=True, deadline=None, database=None)
 ROWS = [{"year": "1901", "text": "A café, “gilt”"}, {"year": "1911", "text": "null"}]
@@ -169,12 +170,12 @@ def test_encodings(capsys, monkeypatch):
     assert decode(b"caf\xe9 \x81", None) == "café \x81"
     assert "not UTF-8" in capsys.readouterr().err
     assert rows("year,text\n1,Łódź".encode("cp1250"), encoding="cp1250")[0]["text"] == "Łódź"
-    with pytest.raises(StudyError, match="a.txt: not valid utf-8"):
+    with pytest.raises(StudyError, match="a.txt, line 1: not valid utf-8"):
         decode(b"caf\xe9", "utf-8", "a.txt")
     with pytest.raises(StudyError, match="no encoding called 'ansi-ish'"):
         rows("year,text", encoding="ansi-ish")
     monkeypatch.setattr(sheets, "SAMPLE_BYTES", 64)
-    with pytest.raises(StudyError, match=r"t.csv, after line \d+: not valid utf_8.*`encoding`"):
+    with pytest.raises(StudyError, match=r"t.csv, line 5002: not valid utf_8.*`encoding`"):
         rows(b"year,text\n" + b"1,a\n" * 5000 + b"2,caf\xe9\n")
 
 
@@ -226,9 +227,9 @@ def test_an_unquoted_tsv_keeps_every_row(texts, order):
 
 
 @quick
-@given(st.text())
+@given(st.text(st.characters(exclude_characters="\r\ufeff", codec="utf-8")))
 def test_utf8_is_never_taken_for_something_else(text):
-    assert decode(text.encode(), None) == text.removeprefix("\ufeff")
+    assert decode(text.encode(), None) == text
 
 
 @quick

@@ -1,29 +1,25 @@
 """Tables as people save them: CSV, TSV and Excel workbooks, a row at a time."""
 
 import csv
-import datetime
 import io
 import re
 import zlib
-from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import dataclass
-from functools import partial
-from itertools import islice
-from typing import Any, BinaryIO, NamedTuple
+from itertools import chain, islice
+from typing import BinaryIO, NamedTuple
 from zipfile import BadZipFile
 
-from charset_normalizer import from_bytes
+from more_itertools import peekable
 
-from compound_drift.base.messages import StudyError, notice
+from compound_drift.base.decoding import MAX_ROW, Remark, at_once, decode, encoding_of, numbered_lines
+from compound_drift.base.messages import StudyError
 
-MAX_ROW = 64 << 20  # characters; the longest novels have about 10 million
 HEADER_LINES = 100
 SAMPLE_BYTES = 1 << 20
 SEPARATORS = "\t;,|"
-# In order of preference: what is valid UTF-8 was hardly ever meant as anything else.
-ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
+_MIDNIGHT = re.compile(r"^([\d-]{10}) 00:00:00$")
 
 Opener = Callable[[], BinaryIO]
 Row = tuple[int, list[str]]
@@ -41,6 +37,7 @@ class Sheet:
 
     @property
     def columns(self) -> tuple[str, ...]:
+        """Those that have a name."""
         return tuple(filter(None, self.header))
 
     def __iter__(self) -> Iterator[tuple[int, dict[str, str]]]:
@@ -80,13 +77,6 @@ def column_name(cell: str) -> str:
     return re.sub(r"[\s_\-‐‑–.#\ufeff]+", "_", cell.lower()).strip("_")
 
 
-def decode(data: bytes, encoding: str | None, name: str = "The text") -> str:
-    """A whole file's text, without a byte-order mark. `name` starts the message if `encoding` does not fit."""
-    encoding = encoding or _encoding(data)
-    with _decoding(name, encoding):
-        return data.decode(encoding).removeprefix("\ufeff")
-
-
 def read_sheet(
     open_bytes: Opener,
     name: str,
@@ -94,6 +84,7 @@ def read_sheet(
     encoding: str | None = None,
     *,
     bare_column: str | None = None,
+    remark: Remark = at_once,
 ) -> Sheet:
     """The table under the first row that names a `wanted` column.
 
@@ -104,9 +95,9 @@ def read_sheet(
     if name.lower().endswith((".xls", ".ods", ".numbers")):
         raise StudyError(f"{name}: this kind of workbook cannot be read. Save it as .xlsx or as CSV.")
     if name.lower().endswith((".xlsx", ".xlsm")):
-        top, header, rows = _workbook(open_bytes, name, wanted)
+        top, header, rows = _workbook(open_bytes, name, wanted, remark)
     else:
-        top, header, rows = _delimited(open_bytes, name, wanted, encoding)
+        top, header, rows = _delimited(open_bytes, name, wanted, encoding, remark)
     if header is None:
         if bare_column:
             return Sheet(name, (bare_column,), wanted, rows, bare=True)
@@ -115,7 +106,7 @@ def read_sheet(
             f"{name}: none of the first {HEADER_LINES} lines names a column {' or '.join(sorted(wanted))}. {found}."
         )
     if top and top[0][0] < header.line:
-        notice(f"{name}: the header is on line {header.line}; what stands above it is taken as a title.")
+        remark("title", f"{name}: the header is on line {header.line}; what stands above it is taken as a title.")
     columns = [column_name(cell) for cell in header.cells]
     while not columns[-1]:
         columns.pop()
@@ -125,140 +116,75 @@ def read_sheet(
     return Sheet(name, tuple(columns), wanted, rows)
 
 
-def _encoding(data: bytes) -> str:
-    matches = from_bytes(data, cp_isolation=ENCODINGS, threshold=float("inf"), preemptive_behaviour=False)
-    encoding = min((fit for match in matches for fit in match.could_be_from_charset), key=ENCODINGS.index)
-    if not encoding.startswith("utf"):
-        notice(f"Text that is not UTF-8 is read as {encoding}. If its accents come out wrong, save it as UTF-8.")
-    return encoding
-
-
-@contextmanager
-def _decoding(name: str, encoding: str, lines: "_Lines | None" = None) -> Iterator[None]:
-    try:
-        yield
-    except UnicodeError as error:
-        place = f"{name}, after line {lines.number}" if lines and lines.number else name
-        raise StudyError(
-            f"{place}: not valid {encoding} ({getattr(error, 'reason', error)}). "
-            "Save it as UTF-8 or, for a corpus, set `encoding` in the study file."
-        ) from error
-    except LookupError as error:
-        raise StudyError(f"{name}: there is no encoding called {encoding!r}.") from error
-
-
 def _hits(cells: list[str], wanted: Collection[str]) -> int:
     return sum(len(cell) < 200 and column_name(cell) in wanted for cell in cells)
 
 
 def _header(candidates: Iterable[Header], wanted: Collection[str]) -> Header | None:
     """A wanted name that stands alone in its row, above a wider row with one, is a title."""
-    alone = None
-    for header in candidates:
-        if _hits(header.cells, wanted):
-            if sum(bool(cell.strip()) for cell in header.cells) > 1:
-                return header
-            alone = alone or header
-    return alone
+    named = (header for header in candidates if _hits(header.cells, wanted))
+    return min(named, key=lambda header: sum(bool(cell.strip()) for cell in header.cells) == 1, default=None)
 
 
 # A file's first lines that are not blank, its header, and a way to the rows under that.
 Layout = tuple[list[tuple[int, str]], Header | None, Callable[[], Iterable[Row]]]
 
 
-def _delimited(open_bytes: Opener, name: str, wanted: Collection[str], encoding: str | None) -> Layout:
+def _delimited(open_bytes: Opener, name: str, wanted: Collection[str], encoding: str | None, remark: Remark) -> Layout:
     with open_bytes() as file:
         sample = file.read(SAMPLE_BYTES)
     if len(sample) == SAMPLE_BYTES:  # end between two characters, in UTF-8 and UTF-16 alike
         sample = sample[: next((end for end in range(SAMPLE_BYTES, 0, -2) if sample[end - 2 : end].isascii()), 0)]
-    encoding = encoding or _encoding(sample)
-    lines = list(islice(io.StringIO(decode(sample, encoding, name), newline=None), HEADER_LINES))
+    encoding = encoding or encoding_of(sample, name, remark)
+    lines = list(islice(io.StringIO(decode(sample, encoding, name)), HEADER_LINES))
     declared = re.fullmatch(r'"?sep=([^"\n ])"?[\t;,| ]*\n?', lines[0], re.IGNORECASE) if lines else None
     separators, start = (declared[1], 1) if declared else (SEPARATORS, 0)
     csv.field_size_limit(max(MAX_ROW, csv.field_size_limit()))
 
-    def split(index: int, separator: str) -> Header:
-        reader = csv.reader(lines[index:], delimiter=separator, skipinitialspace=True)
-        cells = next(reader)
-        return Header(index + 1, cells, index + reader.line_num, separator)
-
-    def best_split(index: int) -> Header:
-        splits = (split(index, separator) for separator in separators)
+    def split(index: int) -> Header:
+        """By the separator that gives the wanted names. csv.Sniffer would go by the commas in the texts."""
+        readers = (csv.reader(lines[index:], delimiter=mark, skipinitialspace=True) for mark in separators)
+        splits = (Header(index + 1, next(r), index + r.line_num, r.dialect.delimiter) for r in readers)
         return max(splits, key=lambda header: (_hits(header.cells, wanted), len(header.cells)))
 
     filled = [index for index in range(start, len(lines)) if lines[index].strip(SEPARATORS + ' "\n')]
-    header = _header(map(best_split, filled), wanted)
-    above = header or Header(0, [""], start, best_split(filled[0]).separator if filled else "\t")
-    top = [(index + 1, lines[index].strip()) for index in filled]
-    return top, header, partial(_text_rows, open_bytes, name, encoding, above)
+    header = _header(map(split, filled), wanted)
+    above = header or Header(0, [""], start, split(filled[0]).separator if filled else "\t")
+
+    def rows() -> Iterator[Row]:
+        with open_bytes() as file:
+            rest = peekable(islice(numbered_lines(file, name, encoding), above.last_line, None))
+            for number, line in rest:
+                quoted = '"' in line and _quoted_row(line, rest, above, f"{name}, line {number}")
+                yield number, quoted or line.split(above.separator)
+
+    return [(index + 1, lines[index].strip()) for index in filled], header, rows
 
 
-class _Lines:
-    """Numbered lines of bounded length. Those of the current row are kept, so that they can be read again."""
+def _quoted_row(first: str, rest: peekable, header: Header, place: str) -> list[str] | None:
+    """The row that starts at `first`, its further lines taken from `rest`; or None if its quotation marks are text."""
+    taken: list[tuple[int, str]] = []
+    size = len(first)
 
-    def __init__(self, file: io.TextIOWrapper, name: str) -> None:
-        self.file, self.name = file, name
-        self.number = 0
-        self.row: list[str] = []
-        self.size = 0
-        self.again: deque[str] = deque()
+    def further() -> Iterator[str]:
+        nonlocal size
+        while size <= MAX_ROW and rest:
+            taken.append(next(rest))
+            size += len(taken[-1][1])
+            yield taken[-1][1]
 
-    def start_row(self) -> str:
-        """The next line, or "" at the end."""
-        self.row, self.size = [], 0
-        line = self._next()
-        if self.size > MAX_ROW:
-            raise StudyError(
-                f"{self.name}, line {self.number}: longer than the limit of {MAX_ROW:,} characters. "
-                "Split it into several rows."
-            )
-        return line
-
-    def rest_of_row(self) -> Iterator[str]:
-        """The row's first line, then as many more as are asked for, up to the limit."""
-        yield self.row[0]
-        while (line := self._next()) and self.size <= MAX_ROW:
-            yield line
-
-    def back_to_first_line(self) -> None:
-        self.again.extendleft(reversed(self.row[1:]))
-        self.number -= len(self.row) - 1
-
-    def _next(self) -> str:
-        line = self.again.popleft() if self.again else self.file.readline(MAX_ROW + 1)
-        if line:
-            self.number += 1
-            self.size += len(line)
-            self.row.append(line.removeprefix("\ufeff"))
-        return line and (self.row[-1] or "\n")
-
-
-def _text_rows(open_bytes: Opener, name: str, encoding: str, header: Header) -> Iterator[Row]:
-    with open_bytes() as file:
-        lines = _Lines(io.TextIOWrapper(file, encoding), name)
-        with _decoding(name, encoding, lines):
-            while line := lines.start_row():
-                number = lines.number
-                if number > header.last_line:
-                    yield number, _quoted_row(lines, header) if '"' in line else line.split(header.separator)
-
-
-def _quoted_row(lines: _Lines, header: Header) -> list[str]:
-    number, width = lines.number, len(header.cells)
     try:
-        cells = next(csv.reader(lines.rest_of_row(), delimiter=header.separator, skipinitialspace=True, strict=True))
-    except csv.Error as error:
-        if header.separator != "\t":
-            fault = f"is not closed within {MAX_ROW:,} characters" if lines.size > MAX_ROW else "is not closed properly"
-            raise StudyError(
-                f"{lines.name}, line {number}: a quoted cell {fault}. A quotation mark inside one must be doubled."
-            ) from error
-    else:
-        if header.separator != "\t" or not _are_plain_rows(lines.row, len(cells), width):
+        reader = csv.reader(chain([first], further()), delimiter=header.separator, skipinitialspace=True, strict=True)
+        cells, lines = next(reader), [first, *(line for _, line in taken)]
+        if header.separator != "\t" or not _are_plain_rows(lines, len(cells), len(header.cells)):
             return cells
-    # Most programs write TSV without quoting, so there a quotation mark may be just text.
-    lines.back_to_first_line()
-    return lines.row[0].split("\t")
+    except csv.Error as error:
+        # Most programs write TSV without quoting, so there a quotation mark may be just text.
+        if header.separator != "\t":
+            fault = f"is not closed within {MAX_ROW:,} characters" if size > MAX_ROW else "is not closed properly"
+            raise StudyError(f"{place}: a quoted cell {fault}. A quotation mark inside one must be doubled.") from error
+    rest.prepend(*taken)
+    return None
 
 
 def _are_plain_rows(lines: list[str], quoted_width: int, width: int) -> bool:
@@ -270,54 +196,30 @@ def _are_plain_rows(lines: list[str], quoted_width: int, width: int) -> bool:
     return quoted_width != width or (bool(full) and 2 * sum(full) >= len(full))
 
 
-@contextmanager
-def _worksheets(open_bytes: Opener, name: str) -> Iterator[list[Any]]:
+def _worksheets(open_bytes: Opener, name: str) -> Iterator[tuple[str, list[Row]]]:
+    """Each visible worksheet's title and filled rows."""
     import openpyxl
 
-    with open_bytes() as file:
-        data = io.BytesIO(file.read())
     try:
-        with closing(openpyxl.load_workbook(data, read_only=True, data_only=True)) as book:
-            yield [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+        with open_bytes() as file, closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book:
+            for sheet in (sheet for sheet in book.worksheets if sheet.sheet_state == "visible"):
+                sheet.reset_dimensions()  # some programs write them too small
+                rows = (["" if v is None else _MIDNIGHT.sub(r"\1", str(v)) for v in row] for row in sheet.values)
+                yield sheet.title, [(number, cells) for number, cells in enumerate(rows, 1) if "".join(cells).strip()]
     except (BadZipFile, KeyError, OSError, SyntaxError, ValueError, zlib.error) as error:
         raise StudyError(f"{name}: not a readable Excel workbook ({error}). Save it again.") from error
 
 
-def _cell_text(value: Any) -> str:
-    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
-        value = value.date()
-    return "" if value is None else str(value)
-
-
-def _cells(worksheet: Any) -> Iterator[Row]:
-    worksheet.reset_dimensions()  # some programs write them too small
-    for number, values in enumerate(worksheet.iter_rows(values_only=True), 1):
-        yield number, [_cell_text(value) for value in values]
-
-
-def _workbook(open_bytes: Opener, name: str, wanted: Collection[str]) -> Layout:
+def _workbook(open_bytes: Opener, name: str, wanted: Collection[str], remark: Remark) -> Layout:
     """The first worksheet that has the header, or else the first that has anything."""
-    with _worksheets(open_bytes, name) as sheets:
-        starts = {
-            sheet.title: [row for row in islice(_cells(sheet), HEADER_LINES) if "".join(row[1]).strip()]
-            for sheet in sheets
-        }
-    headers = {
-        title: _header((Header(number, cells, number) for number, cells in start), wanted)
-        for title, start in starts.items()
-        if start
-    }
-    if not headers:
-        return [], None, list
-    title = min(headers, key=lambda title: headers[title] is None)
-    if len(headers) > 1:
-        notice(f"{name}: only the worksheet {title!r} is read.")
-    header = headers[title]
-
-    def rows() -> Iterator[Row]:
-        with _worksheets(open_bytes, name) as sheets:
-            sheet = next(sheet for sheet in sheets if sheet.title == title)
-            for number, cells in islice(_cells(sheet), header.line if header else 0, None):
-                yield number, cells + [""] * (len(header.cells) - len(cells) if header else 0)
-
-    return [(number, " ".join(cells).strip()) for number, cells in starts[title]], header, rows
+    found = [
+        (title, rows, _header((Header(n, cells, n) for n, cells in rows if n <= HEADER_LINES), wanted))
+        for title, rows in _worksheets(open_bytes, name)
+        if rows
+    ]
+    title, rows, header = min(found, key=lambda sheet: sheet[2] is None, default=("", [], None))
+    if len(found) > 1:
+        remark("worksheet", f"{name}: only the worksheet {title!r} is read.")
+    above = header or Header(0, [], 0)
+    under = [(n, cells + [""] * (len(above.cells) - len(cells))) for n, cells in rows if n > above.line]
+    return [(number, " ".join(cells).strip()) for number, cells in rows[:1]], header, lambda: under

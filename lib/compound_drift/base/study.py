@@ -61,6 +61,7 @@ class Corpus(Table):
 class Targets(Table):
     path: tuple[Path, ...] = ()
     published_ratings: bool = False
+    published_copy: Path | None = None
     class_size: Annotated[int, Field(ge=5)] = 60
     exclude: tuple[str, ...] = ()
     labels: str = ""
@@ -245,6 +246,7 @@ def _anchored(study: Study, folder: Path) -> Study:
     if (model := study.corpus.spacy_model) and (folder / model).is_dir():
         study = study.with_("corpus", spacy_model=str(absolute(Path(model))))
     study = study.with_("targets", path=tuple(map(absolute, study.targets.path)))
+    study = study.with_("targets", published_copy=absolute(study.targets.published_copy))
     return study.model_copy(update={"stored_features": absolute(study.stored_features)})
 
 

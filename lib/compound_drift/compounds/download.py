@@ -19,6 +19,7 @@ class RatingsUnavailable(StudyError):
 
 
 def downloaded_files(cache_root: Path, download: bool) -> list[Path]:
+    """The published files, fetched first if they are missing and `download` allows it."""
     # Apart from the user's own copies in ratings/, where half a download would pass for all of it.
     folder = cache_root / "ratings-download"
     paths = [folder / name for name in SHA256]

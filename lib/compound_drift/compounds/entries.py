@@ -30,6 +30,7 @@ class Entry(NamedTuple):
 
 
 def name_in(cell: str, place: str) -> str:
+    """The compound that a cell names."""
     cell = "".join(c for c in cell if unicodedata.category(c) != "Cf")  # invisible, and pasted along from the web
     if stray := re.search(r'[,;:|/\\()\[\]<>=*•#?!"“”\x00-\x08]', cell):
         raise StudyError(f"{place}: {cell[:80]!r} holds {stray[0]!r}. Give one compound, as two words and no more.")

@@ -29,6 +29,7 @@ WANTED = {REDDY_NUMBERS, "cpd_mean", "compound_lemma"}
 
 
 def reddy_entries(sheet: Sheet) -> list[Entry]:
+    """From MeanAndDeviations.clean.txt."""
     columns = [REDDY_NUMBERS] if REDDY_NUMBERS in sheet.columns else [*REDDY, "mean1*mean2"]
     if not {"word", *columns} <= set(sheet.columns):
         raise StudyError(f"{sheet.name}: the columns are not those that Reddy et al. published. Use their file as is.")
@@ -45,6 +46,7 @@ def reddy_entries(sheet: Sheet) -> list[Entry]:
 
 
 def cordeiro_entries(sheet: Sheet) -> list[Entry]:
+    """From any of their files, filtered or not."""
     if missing := [column for column in ("compound_lemmapos", *CORDEIRO) if column not in sheet.columns]:
         raise StudyError(f"{sheet.name}: looks like a file of Cordeiro et al., but lacks {', '.join(missing)}.")
     # Nothing inside a file tells whether outlying raters were removed.

@@ -2,11 +2,11 @@
 
 import math
 import re
-from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
+from more_itertools import map_reduce
 
 from compound_drift.base import study
 from compound_drift.base.cache import file_digest
@@ -19,7 +19,6 @@ from compound_drift.compounds.names import Target
 
 MAX_BYTES = 16 << 20  # the published files have under 50 kB
 SUFFIXES = (".tsv", ".csv", ".txt", ".xlsx")
-SHARED_COPY = Path("shared/data/ratings/ratings.tsv")
 PAPERS_SHA256 = "5dab91202da27dd31e108e94298bfca46a4bfd4b38381d68a48d7a5e7d9735c1"
 RATERS = "Reddy et al. (2011) and Cordeiro et al. (2019)"
 
@@ -33,11 +32,11 @@ class Ratings:
 
 
 def read_targets(settings: study.Targets, cache_root: Path, *, download: bool = True) -> Ratings:
-    """The study's own files or else the published ratings. `settings.exclude` is for retention, and not applied."""
+    """The study's files or else the published ratings. `settings.exclude` is for retention, and not applied."""
     if settings.path:
         paths = list(dict.fromkeys(file for path in settings.path for file in _files(path)))
     elif settings.published_ratings:
-        paths = _local_copy(cache_root) or downloaded_files(cache_root, download)
+        paths = _local_copy(settings, cache_root) or downloaded_files(cache_root, download)
     else:
         raise StudyError("The study names no compounds. Set `path` under [targets], or give --ratings.")
     entries = [entry for path in paths for entry in _entries(path)]
@@ -81,10 +80,11 @@ def _files(path: Path) -> list[Path]:
     return files
 
 
-def _local_copy(cache_root: Path) -> list[Path]:
+def _local_copy(settings: study.Targets, cache_root: Path) -> list[Path]:
     folder = cache_root / "ratings"
-    for path in (study.HOME.parent / SHARED_COPY, Path.cwd().parent / SHARED_COPY, folder / SHARED_COPY.name):
-        if path.is_file():
+    # A study that names no copy uses that of the built-in ones.
+    for path in (settings.published_copy or study.read_study("open").targets.published_copy, folder / "ratings.tsv"):
+        if path and path.is_file():
             return [path]
     return _tables_in(folder) if folder.is_dir() else []
 
@@ -109,9 +109,7 @@ def _entries(path: Path) -> list[Entry]:
 
 def _noun_compounds(entries: list[Entry]) -> dict[str, list[Entry]]:
     """Entries by name, sorted. A compound is left out if a file says that it is not noun-noun and none that it is."""
-    groups = defaultdict(list)
-    for entry in sorted(entries, key=lambda entry: entry.name):
-        groups[entry.name].append(entry)
+    groups = dict(sorted(map_reduce(entries, lambda entry: entry.name).items()))
     verdicts = {name: {entry.noun_noun for entry in group} - {None} for name, group in groups.items()}
     kept = {name: group for name, group in groups.items() if verdicts[name] != {False}}
     if len(kept) < len(groups):
@@ -125,16 +123,16 @@ def _noun_compounds(entries: list[Entry]) -> dict[str, list[Entry]]:
 
 
 def _check_spellings(by_name: dict[str, list[Entry]]) -> None:
-    owners: dict[str, Entry] = {}
+    claims: dict[str, Entry] = {}
     for group in by_name.values():
         for entry in group:
             for spelling in (entry.name, *entry.others):
                 # "night rain" and "nigh train" would both claim the closed spelling.
-                owner = owners.setdefault(spelling.replace(" ", ""), entry)
-                if owner.name != entry.name:
+                first = claims.setdefault(spelling.replace(" ", ""), entry)
+                if first.name != entry.name:
                     raise StudyError(
-                        f"{entry.place}: {entry.name!r} shares the spelling {spelling!r} with {owner.name!r} "
-                        f"({owner.place}). An occurrence can count for one compound only, so remove one."
+                        f"{entry.place}: {entry.name!r} shares the spelling {spelling!r} with {first.name!r} "
+                        f"({first.place}). An occurrence can count for one compound only, so remove one."
                     )
 
 

@@ -23,7 +23,7 @@ from compound_drift.corpus.tagged import read_part
 from compound_drift.language import tagger
 
 # Raise this when a reader changes, so that cached corpora are read again. Tags are kept.
-VERSION = 1
+VERSION = 2
 
 
 def build_store(settings: Corpus, span: Slice | None, cache: Cache, workers: Workers) -> Store:
@@ -58,7 +58,7 @@ def build_store(settings: Corpus, span: Slice | None, cache: Cache, workers: Wor
 
 
 def input_checksums(settings: Corpus, cache: Cache | None = None) -> dict[str, str]:
-    """SHA-256 by file name. With `cache`, or after `build_store`, unchanged files are not read again."""
+    """SHA-256 by file name. With `cache`, unchanged files are not read again."""
     if settings.path is None:
         if settings.package is None:
             raise StudyError("The study names no corpus. Set `path` under [corpus], or give --corpus.")

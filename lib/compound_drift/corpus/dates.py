@@ -24,6 +24,7 @@ class Dating:
     remarks: dict[str, str] = field(default_factory=dict)
 
     def of_value(self, value: object, place: str) -> int:
+        """The year of a cell or an attribute. `place` starts the message if it has none."""
         if isinstance(value, datetime.date):
             return value.year
         text = "" if value is None else str(value).strip()

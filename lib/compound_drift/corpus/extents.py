@@ -42,6 +42,7 @@ class Opening(NamedTuple):
 
 
 def extents(source: Source, kind: str, settings: Corpus, dating: Dating, table: Source | None) -> Iterator[Extent]:
+    """The texts of a file. `table` is COHA's table of sources."""
     stem = source.stem_and_suffix[0]
     if kind == "coha" and (named := COHA_NAME.fullmatch(stem)):
         yield Extent(stem, int(named[1]), 0, -1)

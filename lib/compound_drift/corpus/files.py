@@ -5,16 +5,17 @@ import gzip
 import json
 import lzma
 import os
+import re
 import time
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
-from compound_drift.base.cache import Cache, digest, file_digest, replacing
+from compound_drift.base.cache import Cache, file_digest
 from compound_drift.base.messages import StudyError
 
 DECOMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
@@ -36,6 +37,10 @@ class Source(NamedTuple):
         return f"{self.path}, member {self.member}" if self.member else str(self.path)
 
     @property
+    def folder(self) -> str:
+        return self.name.rpartition("/")[0]
+
+    @property
     def compression(self) -> str:
         suffix = os.path.splitext(self.name)[1].lower()
         return suffix if suffix in DECOMPRESSORS else ""
@@ -47,24 +52,26 @@ class Source(NamedTuple):
         return stem, suffix.lower()
 
     def open(self) -> BinaryIO:
-        file: Any = _archive(self.path).open(self.member) if self.member else self.path
+        """The unpacked bytes."""
+        file: Any = _archive(self.path, *_state(self.path)).open(self.member) if self.member else self.path
         if self.compression:
             return DECOMPRESSORS[self.compression](file)
         return file if self.member else file.open("rb")
 
     @contextmanager
     def reading(self) -> Iterator[BinaryIO]:
-        with ExitStack() as stack:
-            stack.enter_context(readable(self))
-            yield stack.enter_context(self.open())
+        """Like `open`, with messages for what goes wrong."""
+        with readable(self), self.open() as file:
+            yield file
 
 
 @contextmanager
 def readable(what: Source | Path) -> Iterator[None]:
+    """Turn the errors of reading a file into messages."""
     try:
         yield
     except (PermissionError, FileNotFoundError) as error:
-        raise StudyError(f"{what}: cannot be read ({error.strerror}).") from error
+        raise StudyError(f"{error.filename or what}: cannot be read ({error.strerror}).") from error
     except UNREADABLE as error:
         raise StudyError(f"{what}: a broken file or archive ({error}). Download or pack it again.") from error
 
@@ -74,12 +81,8 @@ def _state(path: Path) -> list[int]:
     return [stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
 
 
-def _archive(path: Path) -> zipfile.ZipFile:
-    return _open_archive(path, *_state(path))
-
-
 @lru_cache(2)
-def _open_archive(path: Path, *state: int) -> zipfile.ZipFile:
+def _archive(path: Path, *state: int) -> zipfile.ZipFile:
     # A decade of COHA has thousands of members, and opening a zip reads the list of them all.
     return zipfile.ZipFile(path)
 
@@ -107,51 +110,32 @@ def corpus_files(root: Path, cache: Cache | None = None) -> dict[str, Path]:
 
 
 def sources_in(files: dict[str, Path]) -> Iterator[Source]:
+    """The files, with each zip's members in its place."""
     for name, path in files.items():
         with readable(path):
             if path.suffix.lower() != ".zip" or is_clutter(name):
                 yield Source(path, None, name, path.stat().st_size)
                 continue
-            members = {info.filename: info.file_size for info in _archive(path).infolist() if not info.is_dir()}
-        for member, size in sorted(members.items()):
-            yield Source(path, member, f"{name}/{member}".replace("\\", "/"), size)
+            for member, info in sorted(_archive(path, *_state(path)).NameToInfo.items()):
+                if not info.is_dir():
+                    yield Source(path, member, f"{name}/{member}".replace("\\", "/"), info.file_size)
 
 
 def is_clutter(name: str) -> bool:
     """What operating systems and editors leave behind."""
-    return any(
-        part.startswith((".", "~$")) or part.lower() in ("__macosx", "thumbs.db", "desktop.ini")
-        for part in name.split("/")
-        if part != "."
-    )
-
-
-_known: dict[str, list] = {}
+    return bool(re.search(r"(?i)(^|/)(\.(?!/)|~\$|(__macosx|thumbs\.db|desktop\.ini)(/|$))", name))
 
 
 def checksums(files: dict[str, Path], root: Path, cache: Cache | None) -> dict[str, str]:
-    """SHA-256 by name. A file is read again only when its size or a time stamp has changed."""
-    memo = cache and cache.root / "corpus-checksums" / f"{digest(str(root))}.json"
-    remembered = _remembered(memo) if memo else {}
-    sums, settled = {}, {}
-    for name, path in files.items():
-        with readable(path):
-            state = _state(path)
-            old = time.time() - state[-1] / 1e9 > SETTLED_SECONDS
-            known = _known.get(str(path)) or remembered.get(str(path))
-            sums[name] = known[1] if known and known[0] == state else file_digest(path)
-        if old:
-            settled[str(path)] = [state, sums[name]]
-    _known.update(settled)
-    if memo and settled != remembered:
-        with replacing(memo) as partial:
-            partial.write_text(json.dumps([digest(settled), settled]))
-    return sums
+    """SHA-256 by name. With `cache`, files are read again only when a size or a time stamp has changed."""
+    with readable(root):
+        states = {name: _state(path) for name, path in files.items()}
+        if cache is None or any(time.time() - state[-1] / 1e9 < SETTLED_SECONDS for state in states.values()):
+            return {name: file_digest(path) for name, path in files.items()}
+    piece = cache.piece("checksums", (str(root), states), _write_checksums, files, root)
+    piece.finish()
+    return json.loads((piece.folder / "sums.json").read_text())
 
 
-def _remembered(memo: Path) -> dict[str, list]:
-    try:
-        check, remembered = json.loads(memo.read_bytes())
-    except (OSError, ValueError, TypeError):
-        return {}
-    return remembered if check == digest(remembered) else {}
+def _write_checksums(folder: Path, files: dict[str, Path], root: Path) -> None:
+    (folder / "sums.json").write_text(json.dumps(checksums(files, root, None)))

@@ -1,10 +1,12 @@
 """Which of a corpus's files hold its text, and in what format."""
 
 import re
-from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
+from statistics import mode
 from typing import NamedTuple
+
+from more_itertools import flatten, map_reduce
 
 from compound_drift.base.messages import StudyError
 from compound_drift.base.study import Corpus
@@ -12,21 +14,9 @@ from compound_drift.corpus.dates import COHA_NAME
 from compound_drift.corpus.files import Source, is_clutter
 
 TAGGED = ("coha", "vrt", "conllu")
-SUFFIXES = {
-    ".wlp": "coha",
-    ".vrt": "vrt",
-    ".vert": "vrt",
-    ".conllu": "conllu",
-    ".conll": "conllu",
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
-    ".json": "jsonl",
-    ".csv": "csv",
-    ".tsv": "tsv",
-    ".tab": "tsv",
-    ".parquet": "parquet",
-    ".pq": "parquet",
-}
+FORMATS = (*TAGGED, "jsonl", "csv", "tsv", "parquet")
+SUFFIXES = {f".{kind}": kind for kind in FORMATS[1:]} | {".wlp": "coha", ".vert": "vrt", ".conll": "conllu"}
+SUFFIXES |= {".ndjson": "jsonl", ".json": "jsonl", ".tab": "tsv", ".pq": "parquet"}
 TEXT_SUFFIXES = (".txt", ".text")
 HEAD_BYTES = 1 << 13
 # A folder of .txt files is judged by this many of them.
@@ -90,34 +80,26 @@ def _is_sources_table(source: Source, settings: Corpus) -> bool:
 
 
 def _by_format(sources: list[Source], named: bool) -> dict[str, list[Source]]:
-    """The format "" is unknown."""
-    formats = {source: SUFFIXES.get(source.stem_and_suffix[1], "") for source in sources}
-    folders = defaultdict(list)
-    for source in sources:
-        if source.stem_and_suffix[1] in TEXT_SUFFIXES:
-            folders[source.name.rpartition("/")[0]].append(source)
-        elif named and not formats[source]:
-            formats[source] = (format_of_content(source) or "").replace("txt", "")
-    votes = {
-        folder: Counter(filter(None, map(format_of_content, files[:: -(-len(files) // LOOKS)])))
-        for folder, files in folders.items()
-    }
-    overall = sum(votes.values(), Counter[str]())
-    for folder, files in folders.items():
-        formats |= dict.fromkeys(files, (votes[folder] or overall or Counter(["txt"])).most_common(1)[0][0])
-    found = defaultdict(list)
-    for source, kind in formats.items():
-        found[kind].append(source)
-    return found
+    """The format "" is unknown. A folder's .txt files have the format of most of them."""
+    folders = map_reduce((s for s in sources if s.stem_and_suffix[1] in TEXT_SUFFIXES), lambda source: source.folder)
+    looks = {name: [*filter(None, map(_content, files[:: -(-len(files) // LOOKS)]))] for name, files in folders.items()}
+    usual = {name: mode(kinds or [*flatten(looks.values())] or ["txt"]) for name, kinds in looks.items()}
+
+    def format_of(source: Source) -> str:
+        if (suffix := source.stem_and_suffix[1]) in TEXT_SUFFIXES:
+            return usual[source.folder]
+        return SUFFIXES.get(suffix) or (named and _content(source) or "").replace("txt", "")
+
+    return map_reduce(sources, format_of)
 
 
-def format_of_content(source: Source) -> str | None:
-    """None for a blank file."""
+def _content(source: Source) -> str | None:
     with source.reading() as file:
         return format_of_head(file.read(HEAD_BYTES))
 
 
 def format_of_head(head: bytes) -> str | None:
+    """The format of a file that starts so, or None if it is blank."""
     lines = [line for line in head[:HEAD_BYTES].removeprefix(b"\xef\xbb\xbf").splitlines()[:60] if line.strip()]
     if not lines:
         return None

@@ -1,4 +1,4 @@
-"""Which column of a tagged file is which, and how its bytes become text."""
+"""Which column of a tagged file is which."""
 
 import codecs
 import re
@@ -27,12 +27,6 @@ USUAL = {
 }
 _DECLARED = re.compile(rb"#vrt positional-attributes:(.*?)(-->|\n)")
 
-# CCOHA is UTF-8 and COHA is cp1252, under the same file names.
-codecs.register_error(
-    "coha",
-    lambda error: (error.object[error.start : error.end].decode("cp1252", "replace"), error.end),  # type: ignore
-)
-
 
 class Layout(NamedTuple):
     """Column numbers, from 0."""
@@ -44,13 +38,6 @@ class Layout(NamedTuple):
     text: int | None = None
     # CoNLL-U's other column of tags, for rows whose first is "_".
     second_tag: int | None = None
-
-
-def encoding_of(kind: str, settings: Corpus) -> tuple[str, str]:
-    """The arguments of `bytes.decode`."""
-    if settings.encoding:
-        return settings.encoding, "replace"
-    return "utf-8", "coha" if kind == "coha" else "strict"
 
 
 def layout_of(head: bytes, source: Source, kind: str, settings: Corpus) -> Layout:

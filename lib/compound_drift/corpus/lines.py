@@ -46,6 +46,8 @@ def place(source: Source, offset: int) -> str:
 
 
 class Lines:
+    """Whole lines of tab-separated cells, as arrays."""
+
     def __init__(self, data: bytes) -> None:
         self.data = data
         self.bytes = np.frombuffer(data, np.uint8)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from more_itertools import constrained_batches
 
 from compound_drift.base.study import Corpus
 from compound_drift.corpus.dates import Dating
@@ -25,16 +26,11 @@ PARTS_OF_COMPRESSED = 8
 
 def in_groups(sources: Iterable[Source]) -> Iterator[list[Source]]:
     """Small files are surveyed together."""
-    group: list[Source] = []
-    size = 0
-    for source in sources:
-        group.append(source)
-        size += source.size * (5 if source.compression else 1)
-        if size >= PART_BYTES:
-            yield group
-            group, size = [], 0
-    if group:
-        yield group
+    return map(list, constrained_batches(sources, PART_BYTES, get_len=_unpacked_size, strict=False))
+
+
+def _unpacked_size(source: Source) -> int:
+    return source.size * (5 if source.compression else 1)
 
 
 def survey(folder: Path, sources: Sequence[Source], kind: str, settings: Corpus, table: Source | None) -> None:

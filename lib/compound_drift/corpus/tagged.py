@@ -1,5 +1,6 @@
 """Tagged text (COHA, VRT, CoNLL-U) to tokens. Lines are numbered by content, and only the distinct ones are parsed."""
 
+import codecs
 import html
 import re
 from collections.abc import Iterator, Sequence
@@ -11,11 +12,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from more_itertools import constrained_batches
 
 from compound_drift.base.messages import StudyError
 from compound_drift.base.study import Corpus
 from compound_drift.corpus.files import Source
-from compound_drift.corpus.layouts import Layout, encoding_of, layout_of
+from compound_drift.corpus.layouts import Layout, layout_of
 from compound_drift.corpus.lines import BOM, Lines, blocks, place
 from compound_drift.corpus.parts import Part, read_table, with_short_sentences
 from compound_drift.language.tags import word_classes
@@ -32,6 +34,12 @@ MARKUP = {
     "conllu": [],
 }
 _ENTITY = r"&#?\w+;"
+
+# CCOHA is UTF-8 and COHA is cp1252, under the same file names.
+codecs.register_error(
+    "coha",
+    lambda error: (error.object[error.start : error.end].decode("cp1252", "replace"), error.end),  # type: ignore
+)
 
 
 class Block(NamedTuple):
@@ -81,16 +89,8 @@ def _blocks(documents: pa.Table, sources: Sequence[Source], kind: str, settings:
 
 
 def _batches(every: Iterator[Block]) -> Iterator[list[Block]]:
-    batch: list[Block] = []
-    size = 0
-    for block in every:
-        if batch and (size >= BATCH_BYTES or block.layout != batch[0].layout):
-            yield batch
-            batch, size = [], 0
-        batch.append(block)
-        size += len(block.data)
-    if batch:
-        yield batch
+    for _, alike in groupby(every, key=lambda block: block.layout):
+        yield from map(list, constrained_batches(alike, BATCH_BYTES, get_len=lambda b: len(b.data), strict=False))
 
 
 def _place(batch: list[Block], offset: int) -> str:
@@ -111,8 +111,9 @@ def _encode(lines: Lines, batch: list[Block], kind: str, settings: Corpus, known
     token_lines = np.arange(0) if codes is None else np.flatnonzero(codes > 0)
     encoded = (rows if codes is None else rows.take(token_lines)).dictionary_encode()
     distinct, numbers = encoded.dictionary, encoded.indices.to_numpy()
+    errors = "coha" if kind == "coha" else "strict"
     try:
-        text = _decoded(distinct, *encoding_of(kind, settings))
+        text = _decoded(distinct, settings.encoding or "utf-8", "replace" if settings.encoding else errors)
     except UnicodeDecodeError as error:
         line = np.argmax(numbers == error.object.count(b"\n", 0, error.start))
         where = _place(batch, lines.bounds[line if codes is None else token_lines[line]])
