@@ -60,7 +60,7 @@ def build_store(settings: Corpus, span: Slice | None, cache: Cache, workers: Wor
 
 
 def input_checksums(settings: Corpus, cache: Cache | None = None) -> dict[str, str]:
-    """SHA-256 by file name. With `cache`, or after `build_store`, unchanged files are not read again."""
+    """SHA-256 by file name. With `cache`, unchanged files are not read again."""
     if settings.path is None:
         if settings.package is None:
             raise StudyError("The study names no corpus. Set `path` under [corpus], or give --corpus.")
