@@ -7,6 +7,7 @@ import json
 from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from compound_drift.base.cache import Cache, Piece
 from compound_drift.base.messages import StudyError, notice
@@ -26,37 +27,56 @@ from compound_drift.language import get_language, tagger
 VERSION = 2
 
 
+class Surveyed(NamedTuple):
+    """A corpus's format, the listing of each part with its files, and what the user is to be told."""
+
+    format: str
+    listings: list[tuple[Path, list[Source]]]
+    remarks: list[str]
+
+
 def build_store(settings: Corpus, span: Slice | None, cache: Cache, workers: Workers) -> Store:
     """The store of all the corpus's years. `span` only decides what is refused and what is reported."""
+    tagging, key = identify(settings, cache)
+    stored = cache.piece("store", key, write_store)
+    if not stored.is_whole():
+        kind, listings, remarks = surveyed(settings, key, span, cache, workers)
+        pieces, parts = _parts(listings, kind, settings, tagging, cache)
+        workers.finish(pieces)
+        workers.finish([cache.piece("store", key, write_store, parts, remarks, tagging.language.code)])
+    store = Store(stored.folder)
+    _report(store, span, settings)
+    return store
+
+
+def identify(settings: Corpus, cache: Cache) -> tuple[Tagging, tuple]:
+    """How a corpus is tagged if it is raw, and a key that holds that, its files and how they are read."""
     model = None
     if settings.spacy_model:
         model = tagger.find_model(settings.spacy_model, lambda folder: checksums(corpus_files(folder), folder, cache))
     tagging, sums = Tagging(get_language(), model), input_checksums(settings, cache)
     reading = settings.model_dump(exclude={"path", "package", "sources", "spacy_model", "enriched", "note"})
-    key = (VERSION, FORMAT_VERSION, tagging.identity, reading, sums)
-    stored = cache.piece("store", key, write_store)
-    if not stored.is_whole():
-        choice = _choice(settings, cache)
-        groups = list(in_groups(choice.texts)) or [[]]
-        surveys = [
-            cache.piece("survey", (key, number), survey, group, choice.format, settings, choice.sources_table)
-            for number, group in enumerate(groups)
-        ]
-        workers.finish(surveys)
-        found = [json.loads((piece.folder / "survey.json").read_text()) for piece in surveys]
-        _require_text({year for summary in found for year in summary["years"]}, span, settings)
-        remarks = {kind: remark for summary in reversed(found) for kind, remark in summary["remarks"].items()}
-        listings = [
-            (piece.folder / f"{number + 1}.parquet", group)
-            for piece, summary, group in zip(surveys, found, groups, strict=True)
-            for number in range(summary["parts"])
-        ]
-        pieces, parts = _parts(listings, choice.format, settings, tagging, cache)
-        workers.finish(pieces)
-        workers.finish([cache.piece("store", key, write_store, parts, [*choice.remarks, *remarks.values()])])
-    store = Store(stored.folder)
-    _report(store, span, settings)
-    return store
+    return tagging, (VERSION, FORMAT_VERSION, tagging.identity, reading, sums)
+
+
+def surveyed(settings: Corpus, key: tuple, span: Slice | None, cache: Cache, workers: Workers) -> Surveyed:
+    """Read and date every text, before any is tagged. Studies and searches both start here."""
+    choice = _choice(settings, cache)
+    groups = list(in_groups(choice.texts)) or [[]]
+    surveys = [
+        cache.piece("survey", (key, number), survey, group, choice.format, settings, choice.sources_table)
+        for number, group in enumerate(groups)
+    ]
+    workers.finish(surveys)
+    found = [json.loads((piece.folder / "survey.json").read_text()) for piece in surveys]
+    _require_text({year for summary in found for year in summary["years"]}, span, settings)
+    remarks = {kind: remark for summary in reversed(found) for kind, remark in summary["remarks"].items()}
+    listings = [
+        (piece.folder / f"{number + 1}.parquet", group)
+        for piece, summary, group in zip(surveys, found, groups, strict=True)
+        for number in range(summary["parts"])
+    ]
+    return Surveyed(choice.format, listings, [*choice.remarks, *remarks.values()])
 
 
 def input_checksums(settings: Corpus, cache: Cache | None = None) -> dict[str, str]:

@@ -22,7 +22,9 @@ TYPES_AT_ONCE = 1 << 21
 TOKEN_BYTES = 4
 
 
-def write_store(folder: Path, parts: Sequence[Callable[[], Part]], remarks: Iterable[str] = ()) -> None:
+def write_store(
+    folder: Path, parts: Sequence[Callable[[], Part]], remarks: Iterable[str] = (), language: str = "en"
+) -> None:
     """Each of `parts` loads a part, and is called twice. Documents with no token are counted and left out."""
     listed: list[pd.DataFrame] = []
 
@@ -88,6 +90,7 @@ def write_store(folder: Path, parts: Sequence[Callable[[], Part]], remarks: Iter
         "empty_documents": len(read) - len(order),
         "dropped_rows": int(read["dropped_rows"].sum()),
         "has_nouns": bool((classes == WordClass.NOUN).any()),
+        "language": language,
         "remarks": list(remarks),
     }
     (folder / "store.json").write_text(json.dumps(summary))

@@ -14,6 +14,7 @@ import pandas as pd
 
 from compound_drift.base.messages import StudyError
 from compound_drift.base.study import Slice
+from compound_drift.language import Language, get_language
 from compound_drift.language.tags import WordClass
 
 FORMAT_VERSION = 1
@@ -44,6 +45,11 @@ class Store:
     def key(self) -> tuple:
         """Names the text itself, so that later stages are shared by every file format that it came in."""
         return self.summary["digest"], self.shuffle
+
+    @property
+    def language(self) -> Language:
+        """English, in a store that does not say."""
+        return get_language(self.summary.get("language", "en"))
 
     @property
     def has_source(self) -> bool:
