@@ -1,6 +1,7 @@
 """The corpus as the models see it: words without punctuation, each occurrence of a target one noun."""
 
 import zlib
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -17,9 +18,12 @@ from compound_drift.corpus.store import Store
 from compound_drift.language.tags import CONTENT, WordClass
 
 # Raise this when matching or joining changes, so that everything built on them is computed again.
-VERSION = 1
+VERSION = 2
 BREAK = -1
 ROLES = ("comp", "modif", "head")
+MODIFIERS = (WordClass.NOUN, WordClass.ADJECTIVE, WordClass.VERB)
+# Taggers often call a noun before a noun an adjective, so a modifier is one only with this many times as many uses.
+MOSTLY = 3
 
 
 class Vocabulary:
@@ -27,7 +31,7 @@ class Vocabulary:
 
     def __init__(self, store: Store, targets: tuple[Target, ...]) -> None:
         self.store, self.targets = store, targets
-        self.matcher = Matcher(store.types, targets)
+        self.matcher = Matcher(store.types, targets, store.language, store.has_source)
         self.first_target = len(store.words)
         self.filler = self.first_target + len(targets)
         self.classes = np.r_[store.words["word_class"], [WordClass.NOUN] * len(targets), WordClass.OTHER].astype("i1")
@@ -50,32 +54,61 @@ class Vocabulary:
         """The words of a mask, alphabetically, which is how ties between neighbours are settled."""
         return self.alphabetical[among[self.alphabetical]]
 
-    def _part_counts(self) -> np.ndarray:
-        counts = np.zeros(len(self.store.types), np.int64)
-        for decade in self.store.documents["decade"].unique():
-            tokens = self.store.text(Slice(decade, decade + 9)).tokens
-            counts += np.bincount(tokens[self.matcher.is_part[tokens]], minlength=len(counts))
-        return counts
+    @cached_property
+    def constituents(self) -> list[tuple[str, str]]:
+        """Each target as two words: as it spells them, but without a possessive ending or a linking element."""
+        language = self.store.language
+        compounds = [language.compound(target.name) for target in self.targets]
+        return [(c.modifier if language.written_open and "'" not in c.modifier else c.lemmas[0], c.head) for c in compounds]
 
     @cached_property
     def roles(self) -> dict[str, np.ndarray]:
-        """For comp, modif and head, each target's word. A constituent that the corpus lacks gets -1."""
-        types = self.store.types
-        nouns = types[(types["word_class"] == WordClass.NOUN).to_numpy() & self.matcher.is_part]
-        nouns = nouns.assign(form=nouns["form"].str.lower(), uses=self._part_counts()[nouns.index])
-        uses = nouns.groupby("word")["uses"].sum()
-        word_of = dict(zip(nouns["lemma"], nouns["word"], strict=True))
+        """For comp, modif and head, each target's word. A constituent that the corpus lacks gets -1.
+
+        A constituent is a common noun, but for a modifier that is mostly an adjective, or that is only ever a verb.
+        """
+        compounds = [target.compounds(self.store.language) for target in self.targets]
+        spelt = [[{c.modifier for c in each}, {c.head for c in each}] for each in compounds]
+        stems = [[{c.lemmas[place] for c in each} for place in (0, 1)] for each in compounds]
+        words = self._words_for(set().union(*(parts for pair in spelt + stems for parts in pair)))
+
+        def commonest(number: int, place: int, word_class: WordClass) -> tuple[int, int]:
+            for parts in (spelt[number][place], stems[number][place]):
+                if found := [each for part in parts for each in words[part, word_class]]:
+                    return max(found)
+            return 0, -1
+
+        def modifier(number: int) -> int:
+            noun, adjective, verb = (commonest(number, 0, word_class) for word_class in MODIFIERS)
+            if self.targets[number].noun_noun:
+                return noun[1]
+            return adjective[1] if adjective[0] > MOSTLY * noun[0] else (noun if noun[0] else verb)[1]
+
+        numbers = range(len(self.targets))
+        return {
+            "comp": np.arange(self.first_target, self.filler),
+            "modif": np.array([modifier(number) for number in numbers]),
+            "head": np.array([commonest(number, 1, WordClass.NOUN)[1] for number in numbers]),
+        }
+
+    def _words_for(self, parts: set[str]) -> dict[tuple[str, int], list[tuple[int, int]]]:
+        """By spelling and class, the uses and the number of each word that a constituent may be."""
+        types = self.store.types.assign(form=self.store.types["form"].str.lower())
+        wanted = (types["form"].isin(parts) | types["lemma"].isin(parts)).to_numpy()
+        counts = np.zeros(len(types), np.int64)
+        for span in self.store.decades():
+            tokens = self.store.text(span).tokens
+            counts += np.bincount(tokens[wanted[tokens]], minlength=len(counts))
+        types = types.assign(uses=counts)[wanted]
+        uses = types.groupby("word")["uses"].sum()
         # A listed form may be inflected ("contact lenses"): its word is the lemma that the corpus mostly gives it.
-        by_form = nouns.groupby(["form", "word"])["uses"].sum().sort_values(kind="stable")
-        inflected = dict(by_form.index.tolist())
-
-        def constituent(target: Target, place: int) -> int:
-            parts = [spelling[place] for spelling in target.spellings]
-            words = [lookup[part] for part in parts for lookup in (word_of, inflected) if part in lookup]
-            return max(words, key=uses.get, default=-1)
-
-        modifiers, heads = (np.array([constituent(target, place) for target in self.targets]) for place in (0, 1))
-        return {"comp": np.arange(self.first_target, self.filler), "modif": modifiers, "head": heads}
+        by_form = types.groupby(["form", "word_class", "word"])["uses"].sum().sort_values(kind="stable")
+        inflected = {(form, word_class): word for form, word_class, word in by_form.index}
+        by_lemma = {(lemma, kind): word for lemma, kind, word in types[["lemma", "word_class", "word"]].to_numpy()}
+        words = defaultdict(list)
+        for key, word in (*by_lemma.items(), *inflected.items()):
+            words[key].append((uses[word], word))
+        return words
 
 
 @lru_cache(2)
@@ -101,7 +134,9 @@ class JoinedCorpus:
 
     @property
     def key(self) -> tuple:
-        return VERSION, self.store.key, self.targets, self.equal and (self.equal, self.seed), self.apart
+        """All that decides the joined words."""
+        matching = VERSION, self.store.language.version, self.store.has_source
+        return matching, self.store.key, self.targets, self.equal and (self.equal, self.seed), self.apart
 
     @property
     def names(self) -> list[str]:
@@ -138,7 +173,7 @@ class JoinedCorpus:
                         at = len(words)
                     target, length = starting.get(cursor, (None, 1))
                     if target is not None:
-                        words += self.targets[target].spellings[0]
+                        words += self.vocabulary.constituents[target]
                     elif classes[text.tokens[cursor]] != WordClass.PUNCTUATION:
                         words.append(lemmas[text.tokens[cursor]])
                     cursor += length

@@ -1,90 +1,171 @@
 """Where the targets and their prepositional paraphrases occur."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
 from compound_drift.compounds.names import Target
-from compound_drift.language import get_language
-from compound_drift.language.tags import HYPHENS, WordClass
+from compound_drift.language import Language
+from compound_drift.language.spelling import skeleton
+from compound_drift.language.tags import HYPHENS, Word, WordClass
+
+DASHES = ("—", "–", "--")
+NOUNS = (WordClass.NOUN, WordClass.PROPER_NOUN)
+PLACE = ["target", "position", "length"]
+# So many tokens on either side of a doubtful head are looked at.
+REACH = 25
+_NOT_A_NOUN = {
+    WordClass.VERB: "a verb",
+    WordClass.ADJECTIVE: "an adjective",
+    WordClass.ADVERB: "an adverb",
+}
+
+
+class Spellings:
+    """The target of each way to write one, in lower case. What was typed beats another's inflection of it.
+
+    A tagged corpus gives lemmas, which match as forms do. In `raw` text the lemmas are only our tagger's guess, so the
+    language supplies the inflected forms instead, and a search can list beforehand all that may match.
+    """
+
+    def __init__(self, targets: Sequence[Target], language: Language, raw: bool) -> None:
+        self.pairs: dict[tuple[str, str], int] = {}
+        # Pairs whose modifier is inflected, and so must be a noun: "sports car" but not "loves songs".
+        self.noun_pairs: dict[tuple[str, str], int] = {}
+        self.wholes: dict[str, int] = {}
+        compounds = [(number, each) for number, target in enumerate(targets) for each in target.compounds(language)]
+        for number, compound in compounds:
+            self._add(number, [compound.modifier], [compound.head], True)
+        for number, compound in compounds:
+            # "Hard times" is not the plural of "hard time" to someone who types it.
+            as_typed = language.written_open and compound.head != compound.lemmas[1]
+            heads = [compound.head] if as_typed else sorted(compound.heads)
+            self._add(number, compound.modifiers, [compound.head], True)
+            self._add(number, compound.modifiers, heads, raw)
+            if raw and language.written_open and compound.modifier == compound.lemmas[0]:
+                for pair in product(language.noun_forms(compound.modifier), heads):
+                    self.noun_pairs.setdefault(pair, number)
+
+    def _add(self, number: int, modifiers: Collection[str], heads: Collection[str], as_pairs: bool) -> None:
+        for modifier, head in product(modifiers, heads):
+            for link in ("", " ", *HYPHENS):
+                self.wholes.setdefault(modifier + link + head, number)
+            if as_pairs:
+                self.pairs.setdefault((modifier, head), number)
+
+    def skeletons(self) -> list[bytes]:
+        """The `skeleton` of raw text that holds a target holds one of these."""
+        return sorted({skeleton(modifier + head) for modifier, head in (*self.pairs, *self.noun_pairs)})
 
 
 class Matcher:
-    """Looks each of a store's types up once, so that matching a slice is array work.
+    """Looks each of a store's types up once, so that most of matching is array work.
 
-    Occurrences are frames of `target` (an index into `targets`), `position` and `length` in tokens.
+    Occurrences are frames of `target` (an index into `targets`), `position` and `length` in tokens. In `raw` text the
+    tags are our tagger's, and the language may overrule them.
     """
 
-    def __init__(self, types: pd.DataFrame, targets: Sequence[Target]) -> None:
-        forms, lemmas = types["form"].str.lower(), types["lemma"]
-        classes = types["word_class"].to_numpy()
-        self.is_noun = np.isin(classes, [WordClass.NOUN, WordClass.PROPER_NOUN])
-        self.is_hyphen = forms.isin(HYPHENS).to_numpy()
-        self.is_preposition = forms.isin(get_language().prepositions).to_numpy()
-        self.is_determiner = forms.isin(get_language().determiners).to_numpy()
+    def __init__(self, types: pd.DataFrame, targets: Sequence[Target], language: Language, raw: bool) -> None:
+        self.targets, self.language, self.raw = targets, language, raw
+        self.spellings = Spellings(targets, language, raw)
+        forms = types["form"].str.lower().str.replace("’", "'")
+        self.classes = types["word_class"].to_numpy()
+        self.is_noun = np.isin(self.classes, NOUNS)
+        lemmas = forms if raw else types["lemma"].where(self.is_noun, forms)
+        self._columns = forms.array, lemmas.array, types["lemma"].array
+        self._readings: dict[int, tuple[str, str]] = {}
 
-        spellings = [(i, first, last) for i, target in enumerate(targets) for first, last in target.spellings]
-        parts = sorted({part for _, modifier, head in spellings for part in (modifier, head)})
-        part_of = {part: i for i, part in enumerate(parts)}
-        # A type can spell a constituent in two ways. The form comes first, so "arms race" beats "arm race".
-        self.readings = (
-            np.where(classes > WordClass.REDACTION, _look_up(forms, part_of), -1),
-            np.where(self.is_noun, _look_up(lemmas, part_of), -1),
-        )
-        self.is_part = (self.readings[0] >= 0) | (self.readings[1] >= 0)
-        self.width = len(parts) + 1
-        pairs = {part_of[modifier] * self.width + part_of[head]: i for i, modifier, head in reversed(spellings)}
-        self.pairs, self.pair_targets = pd.Index(list(pairs)), np.array([*pairs.values(), -1])
+        def among(words: Collection[str], by_lemma: bool = False) -> np.ndarray:
+            found = forms.isin(list(words)) | (by_lemma and lemmas.isin(list(words)))
+            return found.to_numpy() & (self.classes > WordClass.REDACTION)
 
-        wholes = {first + link + last: i for i, first, last in reversed(spellings) for link in ("", " ", *HYPHENS)}
-        by_form = _look_up(forms, wholes)
-        self.whole = np.where(self.is_noun, np.where(by_form >= 0, by_form, _look_up(lemmas, wholes)), -1)
+        pairs = (*self.spellings.pairs, *self.spellings.noun_pairs)
+        stems = {modifier.removesuffix(mark) for modifier, _ in pairs for mark in ("", *language.possessives)}
+        self.is_modifier, self.is_head = among(stems, True), among({head for _, head in pairs}, True)
+        self.is_whole = among(self.spellings.wholes, True)
+        self.is_possessive, self.is_hyphen, self.is_dash = map(among, (language.possessives, HYPHENS, DASHES))
+        self.is_preposition, self.is_determiner = map(among, (language.prepositions, language.determiners))
 
     def occurrences(self, tokens: np.ndarray) -> pd.DataFrame:
         """Open, hyphenated and closed spellings, in order. Of two that overlap, the earlier wins."""
-        whole = np.flatnonzero((self.whole >= 0)[tokens])
-        starts = np.flatnonzero(self.is_part[tokens])
-        # Text ends with a sentence mark, so no step runs past the end.
-        heads = starts + 1 + self.is_hyphen[tokens[starts + 1]]
-        targets = np.where(self.is_noun[tokens[heads]], self._target(tokens[starts], tokens[heads]), -1)
-        found = _found(
-            np.r_[targets, self.whole[tokens[whole]]],
-            np.r_[starts, whole],
-            np.r_[heads - starts + 1, np.ones(len(whole), int)],
-        )
-        keep, free = np.zeros(len(found), bool), 0
-        for row, (position, length) in enumerate(zip(found["position"], found["length"], strict=True)):
-            if position >= free:
-                keep[row], free = True, position + length
-        return found[keep].reset_index(drop=True)
+        found = self.sightings(tokens)
+        return found.loc[found["reason"] == "", PLACE].reset_index(drop=True)
+
+    def sightings(self, tokens: np.ndarray) -> pd.DataFrame:
+        """Every place where a target's words stand side by side, with the `reason` if that is no occurrence."""
+        rows, free, last = [], 0, 0
+        for position, _, length, target, reason in sorted([*self._pairs(tokens), *self._wholes(tokens)]):
+            if not reason and position < free:
+                reason = f"it overlaps {self.targets[last].name!r}, which comes first"
+            elif not reason:
+                free, last = position + length, target
+            rows.append((target, position, length, reason))
+        return pd.DataFrame(rows, columns=[*PLACE, "reason"]).astype(dict.fromkeys(PLACE, np.int64))
 
     def paraphrases(self, tokens: np.ndarray, occurrences: pd.DataFrame) -> pd.DataFrame:
         """The head, a preposition, perhaps a determiner, and the modifier: two nouns outside any occurrence."""
-        heads = np.flatnonzero((self.is_part & self.is_noun)[tokens])
+        heads = np.flatnonzero((self.is_head & self.is_noun)[tokens])
         heads = heads[self.is_preposition[tokens[heads + 1]]]
         modifiers = heads + 2 + self.is_determiner[tokens[heads + 2]]
         taken = np.r_[occurrences["position"], occurrences["position"] + occurrences["length"] - 1]
-        free = self.is_noun[tokens[modifiers]] & ~np.isin(heads, taken) & ~np.isin(modifiers, taken)
-        targets = np.where(free, self._target(tokens[modifiers], tokens[heads]), -1)
-        return _found(targets, heads, modifiers - heads + 1)
+        free = (self.is_modifier & self.is_noun)[tokens[modifiers]] & ~np.isin(heads, taken) & ~np.isin(modifiers, taken)
+        rows = [
+            (target, head, modifier - head + 1)
+            for head, modifier in zip(heads[free].tolist(), modifiers[free].tolist(), strict=True)
+            if (target := self._target(tokens[modifier], "", tokens[head])) is not None
+        ]
+        return pd.DataFrame(rows, columns=PLACE).astype(np.int64)
 
-    def _target(self, modifiers: np.ndarray, heads: np.ndarray) -> np.ndarray:
-        targets = np.full(len(modifiers), -1)
-        for as_modifier in self.readings:
-            for as_head in self.readings:
-                pairs = as_modifier[modifiers].astype(np.int64) * self.width + as_head[heads]
-                targets = np.where(targets >= 0, targets, self.pair_targets[self.pairs.get_indexer(pairs)])
-        return targets
+    def _pairs(self, tokens: np.ndarray) -> Iterator[tuple[int, int, int, int, str]]:
+        # Text ends with a sentence mark, so no step runs past the end.
+        starts = np.flatnonzero(self.is_modifier[tokens])
+        links = starts + 1 + self.is_possessive[tokens[starts + 1]]
+        heads = links + (self.is_hyphen | self.is_dash)[tokens[links]]
+        for start, link, head in np.c_[starts, links, heads][self.is_head[tokens[heads]]].tolist():
+            possessive = self._read(tokens[start + 1])[0] if link > start + 1 else ""
+            if (target := self._target(tokens[start], possessive, tokens[head])) is None:
+                continue
+            if self.is_dash[tokens[link]]:
+                reason = "a dash parts its words"
+            elif link == head and not self.language.written_open:
+                reason = f"its words are written apart, which in {self.language.name} makes no compound"
+            else:
+                reason = self._objection(tokens, start, head, "its second word")
+            yield start, 0, head - start + 1, target, reason
 
+    def _wholes(self, tokens: np.ndarray) -> Iterator[tuple[int, int, int, int, str]]:
+        wholes = self.spellings.wholes
+        for position in np.flatnonzero(self.is_whole[tokens]).tolist():
+            target = next(wholes[reading] for reading in self._read(tokens[position]) if reading in wholes)
+            yield position, 1, 1, target, self._objection(tokens, position, position, "it")
 
-def _look_up(strings: pd.Series, numbers: dict[str, int]) -> np.ndarray:
-    found = np.full(len(strings), -1, np.int32)
-    known = strings.isin(list(numbers)).to_numpy()
-    found[known] = [numbers[string] for string in strings[known]]
-    return found
+    def _read(self, token: int) -> tuple[str, str]:
+        """The two ways in which a type can spell a word. The form comes first, so "arms race" beats "arm race"."""
+        if token not in self._readings:
+            self._readings[token] = self._columns[0][token], self._columns[1][token]
+        return self._readings[token]
 
+    def _target(self, modifier: int, possessive: str, head: int) -> int | None:
+        for first, last in product(self._read(modifier), self._read(head)):
+            if (target := self.spellings.pairs.get((first + possessive, last))) is not None:
+                return target
+        return self.spellings.noun_pairs.get((first + possessive, last)) if self.is_noun[modifier] else None
 
-def _found(targets: np.ndarray, positions: np.ndarray, lengths: np.ndarray) -> pd.DataFrame:
-    found = pd.DataFrame({"target": targets, "position": positions, "length": lengths})[targets >= 0]
-    return found.sort_values("position", kind="stable", ignore_index=True)
+    def _objection(self, tokens: np.ndarray, start: int, head: int, subject: str) -> str:
+        """Why the head is not taken for a noun, or nothing."""
+        if self.is_noun[tokens[head]]:
+            return ""
+        kind = _NOT_A_NOUN.get(self.classes[tokens[head]], "no noun")
+        if not self.raw:
+            return f"the corpus tags {subject} as {kind}"
+        first, stop = start, head + 1
+        while first > max(start - REACH, 0) and tokens[first - 1]:
+            first -= 1
+        while stop < head + REACH and tokens[stop]:
+            stop += 1
+        forms, _, lemmas = (column.take(tokens[first:stop]).tolist() for column in self._columns)
+        words = list(map(Word, forms, lemmas, self.classes[tokens[first:stop]].tolist()))
+        kept = self.language.is_mistagged(words[: start - first], words[start - first : head + 1 - first], words[head + 1 - first :])
+        return "" if kept else f"{subject} reads as {kind}"

@@ -1,10 +1,9 @@
 """A compound, however it was typed."""
 
-import re
-import unicodedata
 from typing import NamedTuple
 
-from compound_drift.base.messages import StudyError
+from compound_drift.language import Language, get_language
+from compound_drift.language.compound import Compound
 
 
 class Target(NamedTuple):
@@ -12,19 +11,14 @@ class Target(NamedTuple):
 
     name: str
     others: tuple[str, ...] = ()
+    # Whether its list says that the modifier is a noun. If not, the corpus decides.
+    noun_noun: bool = False
 
-    @property
-    def spellings(self) -> list[list[str]]:
-        """Modifier and head of each spelling."""
-        return [spelling.split(" ") for spelling in (self.name, *self.others)]
+    def compounds(self, language: Language) -> list[Compound]:
+        """Each spelling with its constituents and their forms, the name first."""
+        return [language.compound(spelling) for spelling in (self.name, *self.others)]
 
 
-def compound_name(typed: str, place: str = "") -> str:
-    """ "Gold-Mine" and "gold_mine" are "gold mine". `place` starts the message when there are not two words."""
-    words = re.findall(r"[^\s_\-‐‑–]+", unicodedata.normalize("NFC", typed).lower())
-    if len(words) != 2:
-        raise StudyError(
-            f"{place}{typed.strip()!r} has {len(words)} word{'s' * (len(words) != 1)}, but a compound needs two: "
-            "write its modifier and head apart, as in 'corner stone'. Closed spellings in the corpus are found anyway."
-        )
-    return " ".join(words)
+def compound_name(typed: str, place: str = "", language: str = "en") -> str:
+    """ "Gold-Mine" and "gold_mine" are "gold mine". `place` starts the message when what is typed is no compound."""
+    return get_language(language).compound(typed, place).name

@@ -54,7 +54,8 @@ class Tagging(NamedTuple):
 
     def digests(self, texts: Iterable[str]) -> np.ndarray:
         """A number for each text, by which its tags are found again."""
-        digests = (hashlib.sha256(f"{self.identity}\0{text}".encode()).digest()[:8] for text in texts)
+        identity = self.identity
+        digests = (hashlib.sha256(f"{identity}\0{text}".encode()).digest()[:8] for text in texts)
         return np.frombuffer(b"".join(digests), np.int64)
 
 
@@ -78,7 +79,7 @@ def tagged_parts(
         if len(rows := np.flatnonzero(pd.isna(folders))):
             pieces.append(cache.piece("tagging", digests[rows].tolist(), _tag, listing, rows, tagging))
             folders[rows] = pieces[-1].folder
-        parts.append(partial(_gathered, listing, sorted(set(folders)), tagging))
+        parts.append(partial(gathered, listing, sorted(set(folders)), tagging))
     return pieces, parts
 
 
@@ -87,13 +88,19 @@ def _texts(listing: Path) -> list[str]:
 
 
 def _tag(folder: Path, listing: Path, rows: np.ndarray, tagging: Tagging) -> None:
-    every = _texts(listing)
-    texts = [every[row] for row in rows]
-    tagger.tag_texts(folder, texts, *tagging)
+    texts = _texts(listing)
+    tag_into(folder, [texts[row] for row in rows], tagging)
+
+
+def tag_into(folder: Path, texts: list[str], tagging: Tagging, *wanted: Callable[[str], bool]) -> np.ndarray:
+    """Tag texts, or their `wanted` paragraphs and sentences, for `gathered`. Gives each text's number of tokens."""
+    tagger.tag_texts(folder, texts, *tagging, *wanted)
     np.save(folder / DIGESTS, tagging.digests(texts))
+    return np.diff(json.loads((folder / "stops.json").read_text()), prepend=0)
 
 
-def _gathered(listing: Path, folders: Sequence[Path], tagging: Tagging) -> Part:
+def gathered(listing: Path, folders: Sequence[Path], tagging: Tagging) -> Part:
+    """A listing's texts with their tags, which lie somewhere in `folders`."""
     tables: list[pa.Table] = []
     tagged = {}
     for folder in folders:
@@ -103,11 +110,12 @@ def _gathered(listing: Path, folders: Sequence[Path], tagging: Tagging) -> Part:
         texts = zip(np.split(tokens, stops), np.split(np.load(folder / "spans.npy"), stops), strict=True)
         tagged.update(zip(np.load(folder / DIGESTS).tolist(), texts, strict=False))
     documents: pd.DataFrame = read_table(listing).to_pandas()
-    numbers, spans = zip(*(tagged[digest] for digest in tagging.digests(documents["text"]).tolist()), strict=True)
+    found = [tagged[digest] for digest in tagging.digests(documents["text"].tolist()).tolist()]
+    numbers, spans = [each[0] for each in found], [np.empty((0, 2), np.int32), *(each[1] for each in found)]
     # The pieces may hold other corpora's texts, whose types are no part of this one.
     used, tokens = np.unique(np.concatenate([[0], *numbers]), return_inverse=True)
     forms, lemmas, tags = (cells.cast(pa.string()).combine_chunks() for cells in pa.concat_tables(tables).take(used))
     classes = tagging.language.word_classes(forms, lemmas, tags, None if tagging.model else "hanta")
     types = pa.table({"form": forms, "lemma": lemmas, "word_class": classes})
-    documents = documents.assign(length=list(map(len, numbers)), dropped_rows=0, split_sentences=0)
+    documents = documents.assign(length=np.fromiter(map(len, numbers), int), dropped_rows=0, split_sentences=0)
     return with_short_sentences(Part(types, tokens[1:].astype(np.int32), documents, np.concatenate(spans)))

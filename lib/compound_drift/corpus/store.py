@@ -89,6 +89,10 @@ class Store:
             documents = documents.assign(year=years).sort_values("year", kind="stable")
         return documents
 
+    def decades(self) -> list[Slice]:
+        """Those that have text."""
+        return [Slice(first, first + 9) for first in np.unique(self.documents["decade"]).tolist()]
+
     def text(self, span: Slice) -> "Text":
         """The documents of some years, one after another."""
         documents = self.documents
