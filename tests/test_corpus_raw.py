@@ -185,8 +185,9 @@ def test_an_overlong_raw_sentence_is_split(tmp_path):
 
 def test_an_overlong_paragraph_is_cut_between_sentences(monkeypatch):
     monkeypatch.setattr(tagger, "LONGEST_PARAGRAPH", 12)
-    pieces = list(tagger.paragraphs("One. A gold mine and abcdefghijklmnop\n\n\nEnd"))
-    assert pieces == ["One.", "A gold mine", "and", "abcdefghijkl", "mnop", "End"]
+    whole = "One. A gold mine and abcdefghijklmnop\n\n\nEnd"
+    pieces = [whole[start:stop].strip() for start, stop in tagger.passages(whole)]
+    assert pieces == ["One.", "A gold", "mine and", "abcdefghijkl", "mnop", "End"]
 
 
 def test_a_spacy_model_in_place_of_hanta(tmp_path):

@@ -17,7 +17,7 @@ TEXT = "  The  mine\tfailed.\r\nIt's shut.\n\n\nA gold-mine paid. Mine did not."
 
 def test_a_language_is_got_by_its_code():
     assert pickle.loads(pickle.dumps(ENGLISH)) == ENGLISH
-    assert "HanTa 1." in ENGLISH.version and "spacy 3." in ENGLISH.version
+    assert "HanTa 1." in ENGLISH.version and "lemminflect 0." in ENGLISH.version
     with pytest.raises(StudyError, match="no language 'xx'.*English"):
         get_language("xx")
 

@@ -2,22 +2,29 @@
 
 import importlib.metadata
 import re
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from compound_drift.base.messages import StudyError
+from compound_drift.language.compound import Compound
+from compound_drift.language.spelling import plain_letters
 from compound_drift.language.tags import TAGGED_CLASSES, WordClass
 
+if TYPE_CHECKING:
+    from compound_drift.language.hanta import Analyser
+
 # Raise this when tokenising or tagging changes, so that cached parts are tagged again.
-VERSION = 2
+VERSION = 3
 
 
 @dataclass(frozen=True)
-class Language:
+class Language(ABC):
     """One subclass a language. It has no state, so it can be hashed and sent to a worker."""
 
     code: ClassVar[str]
@@ -25,9 +32,20 @@ class Language:
     hanta_model: ClassVar[str]
     # A study's default transformer.
     encoder: ClassVar[str]
+    # Whether two words side by side can be a compound.
+    written_open: ClassVar[bool]
+    # The tokens that can stand between a possessive modifier and its head.
+    possessives: ClassVar[tuple[str, ...]] = ()
     # A paraphrase is the head, a preposition, perhaps a determiner, and the modifier.
     prepositions: ClassVar[tuple[str, ...]]
     determiners: ClassVar[tuple[str, ...]]
+    # A hyphen before one of these stands for a missing head, as in "gold- and silver-mines".
+    conjunctions: ClassVar[tuple[str, ...]]
+    # Words that make up over a tenth of any text in this language, and little of another.
+    common_words: ClassVar[frozenset[str]]
+    # Patterns: for what a full stop follows without ending a sentence, and for a word or number.
+    abbreviations: ClassVar[tuple[str, ...]]
+    word_pattern: ClassVar[str]
     # A pattern for each of TAGGED_CLASSES. "hanta" is for our own tags; the others are tried in order.
     tagsets: ClassVar[dict[str, tuple[str, ...]]]
     # Lemmas that some tagsets put in a content class and others do not.
@@ -38,8 +56,56 @@ class Language:
         """All that decides the tags of a text, for cache keys."""
         return f"{self.code} {VERSION}, {_libraries()}"
 
+    def compound(self, typed: str, place: str = "") -> Compound:
+        """A compound typed open, hyphenated or closed. `place` starts the message if it is none."""
+        text = plain_letters(typed).replace("\xad", "").lower()
+        words = re.findall(r"[^\s_\-–]+", text)
+        if len(words) == 2:
+            return self._compound(words[0], words[1], " " if len(text.split()) == 2 else "-")
+        if len(words) != 1:
+            raise StudyError(
+                f"{place}{typed.strip()!r} has {len(words)} words, but a compound has two, or one if closed."
+            )
+        if (cut := self._cut(words[0])) is None:
+            raise StudyError(
+                f"{place}{typed.strip()!r} has 1 word, which does not part into two known {self.name} words: write its "
+                "modifier and head apart, as in 'corner stone'. Closed spellings in the corpus are found anyway."
+            )
+        return self._compound(words[0][:cut], words[0][cut:], "")
+
+    @abstractmethod
+    def noun_forms(self, word: str) -> frozenset[str]:
+        """All numbers and cases of a noun, from any of them. All are in lower case."""
+
+    @abstractmethod
+    def knows(self, word: str) -> bool:
+        """Whether the lexicon has this lower-case form."""
+
+    @abstractmethod
+    def _cut(self, word: str) -> int | None:
+        """Where a closed compound's head starts."""
+
+    @abstractmethod
+    def _compound(self, modifier: str, head: str, link: str) -> Compound:
+        """`link` is what was typed between the two: a space, a hyphen or nothing."""
+
+    @property
+    def _model(self) -> "Analyser":
+        # Importing numba takes a moment, which a tagged corpus need not spend.
+        from compound_drift.language.hanta import analyser
+
+        return analyser(self.hanta_model)
+
+    def _stems(self, *tags: str) -> dict[str, float]:
+        """The model's stems of these tags, with their highest log probabilities."""
+        scored = [pair for tag in tags for pair in self._model.LP_m_t[self._model.tag2int[tag]].items()]
+        return {stem: score for stem, score in sorted(scored, key=lambda pair: pair[1]) if stem.isalpha()}
+
     def tag_class(self, tag: str, tagset: str | None = None) -> WordClass:
         """The class of a tag, in the named tagset or in the first that has it."""
+        if tagset and tagset not in self.tagsets:
+            known = ", ".join(name for name in self.tagsets if name != "hanta")
+            raise StudyError(f"`tagset` under [corpus]: {self.name} has no tagset {tagset!r}. Choose from {known}.")
         return _tag_class(self, tag, tagset)
 
     def word_classes(self, forms: pa.Array, lemmas: pa.Array, tags: pa.Array, tagset: str | None = None) -> np.ndarray:
@@ -61,7 +127,7 @@ class Language:
 
 @cache
 def _libraries() -> str:
-    return ", ".join(f"{name} {importlib.metadata.version(name)}" for name in ("HanTa", "spacy"))
+    return ", ".join(f"{name} {importlib.metadata.version(name)}" for name in ("HanTa", "lemminflect"))
 
 
 @lru_cache(1 << 12)

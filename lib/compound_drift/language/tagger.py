@@ -1,11 +1,13 @@
-"""Raw text to tagged sentences: spaCy's sentencizer and HanTa, or a spaCy model."""
+"""Raw text to tagged sentences: mended, tokenised, and tagged by HanTa or a spaCy model."""
 
 import importlib.metadata
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,18 +16,21 @@ import pandas as pd
 
 from compound_drift.base.cache import digest
 from compound_drift.base.messages import StudyError
+from compound_drift.language.mending import DASH, Mended, paragraphs
 from compound_drift.language.rules import Language
 from compound_drift.language.tags import Token
+from compound_drift.language.tokens import sentence_stops, tokenise
 
-# spaCy holds a whole paragraph in memory, and a model's parser needs much memory for each character.
+# A paragraph is held in memory as tokens, and a spaCy model's parser needs much memory for each character.
 LONGEST_PARAGRAPH = 250_000
-PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
+# spaCy takes any gap but one space for a token, misses a dash after a comma, and is quadratic in a token's length.
+_GAP, _NEEDS_SPACE = re.compile(r"\s\s+|[^\S ]"), re.compile(rf"\S(?={DASH})|{DASH}(?=\S)|[^\s{DASH}]{{100}}(?=\S)")
 
 SENTENCE_END: Token = ("", "", "")
 
 
 class Sentence(NamedTuple):
-    """Tokens, with their offsets in the source text."""
+    """Mended tokens, with their offsets in the source text."""
 
     forms: list[str]
     starts: list[int]
@@ -39,21 +44,34 @@ class Tagger(ABC):
 
     tagset: str | None = None
 
-    def sentences(self, text: str, wanted: Callable[[str], bool] | None = None) -> Iterator[Sentence]:
-        """The sentences of a text, or of those paragraphs that are `wanted`."""
-        cursor = 0
-        for paragraph in paragraphs(text):
-            split = self._split(paragraph) if not wanted or wanted(paragraph) else None
-            for forms, tagged in split or [(paragraph.split(), None)]:
-                starts = []
-                for form in forms:
-                    starts.append(text.index(form, cursor))
-                    cursor = starts[-1] + len(form)
-                if split:
-                    yield Sentence(forms, starts, [at + len(f) for at, f in zip(starts, forms, strict=True)], tagged)
+    def __init__(self, language: Language) -> None:
+        self.language = language
+
+    def sentences(
+        self, text: str, wanted: Callable[[str], bool] | None = None, near: Sequence[int] | None = None
+    ) -> Iterator[Sentence]:
+        """A text's sentences. Each paragraph is tokenised alone, so leaving some out does not change the others.
+
+        `wanted` chooses among the unmended paragraphs. `near`, sorted offsets, chooses the sentences that hold one.
+        """
+
+        def is_near(start: int, stop: int) -> bool:
+            return near is None or bisect_left(near, start) < bisect_left(near, stop)
+
+        for start, stop in passages(text):
+            if not is_near(start, stop) or (wanted and not wanted(text[start:stop])):
+                continue
+            mended = Mended(text[start:stop], self.language)
+            tokens, stops = self._split(mended)
+            starts, ends = mended.in_source(tokens.starts, tokens.ends, start)
+            for first, last in pairwise([0, *stops]):
+                if is_near(starts[first], ends[last - 1]):
+                    tagged = tokens.tagged and tokens.tagged[first:last]
+                    yield Sentence(tokens.forms[first:last], starts[first:last], ends[first:last], tagged)
 
     @abstractmethod
-    def _split(self, paragraph: str) -> Iterator[tuple[list[str], list[Token] | None]]: ...
+    def _split(self, mended: Mended) -> tuple[Sentence, list[int]]:
+        """A paragraph's tokens, with offsets in its mended text, and the number up to each sentence's end."""
 
     @abstractmethod
     def tag(self, sentence: Sentence) -> list[Token]:
@@ -61,23 +79,19 @@ class Tagger(ABC):
 
 
 class Hanta(Tagger):
-    """HanTa, with each word analysed once instead of at every use: the same tags, over twice as fast."""
+    """Our tokeniser and HanTa's model of the language."""
 
     tagset = "hanta"
 
     def __init__(self, language: Language) -> None:
-        import spacy
-
         from compound_drift.language.hanta import SentenceTagger
 
-        self.splitter = spacy.blank(language.code)
-        self.splitter.add_pipe("sentencizer")
-        self.splitter.max_length = 1 << 30
+        super().__init__(language)
         self.tagger = SentenceTagger(language.hanta_model)
 
-    def _split(self, paragraph: str) -> Iterator[tuple[list[str], None]]:
-        for sentence in self.splitter(paragraph).sents:
-            yield [token.text for token in sentence], None
+    def _split(self, mended: Mended) -> tuple[Sentence, list[int]]:
+        tokens = tokenise(mended.text, self.language)
+        return Sentence(*tokens), sentence_stops(*tokens)
 
     def tag(self, sentence: Sentence) -> list[Token]:
         return self.tagger.tag(sentence.forms)
@@ -92,11 +106,11 @@ class Model(NamedTuple):
 
 def find_model(name: str, checksums: Callable[[Path], dict[str, str]]) -> Model:
     """Find a spaCy model without importing spaCy, which takes seconds. `checksums` gives those of a folder's files."""
-    folder = Path(name).expanduser()
+    folder, library = Path(name).expanduser(), f"spacy {importlib.metadata.version('spacy')}"
     if (folder / "config.cfg").is_file():
-        return Model(str(folder.resolve()), digest(checksums(folder)))
+        return Model(str(folder.resolve()), digest(checksums(folder), library))
     try:
-        return Model(name, f"{name} {importlib.metadata.version(name)}")
+        return Model(name, f"{name} {importlib.metadata.version(name)}, {library}")
     except (importlib.metadata.PackageNotFoundError, ValueError) as error:
         raise StudyError(
             f"The spaCy model {name!r} (`spacy_model` under [corpus]) is neither installed nor a model's folder. "
@@ -107,9 +121,10 @@ def find_model(name: str, checksums: Callable[[Path], dict[str, str]]) -> Model:
 class Spacy(Tagger):
     """A user's spaCy model, which finds sentences and tags in one pass."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, language: Language, model: Model) -> None:
         import spacy
 
+        super().__init__(language)
         try:
             self.pipeline = spacy.load(model.name, exclude=["ner"])
         except (OSError, ValueError, ImportError, AttributeError, TypeError) as error:
@@ -119,10 +134,14 @@ class Spacy(Tagger):
         if not {"tagger", "morphologizer", "attribute_ruler"} & set(self.pipeline.pipe_factories.values()):
             raise StudyError(f"The spaCy model {model.name!r} does not tag parts of speech.")
 
-    def _split(self, paragraph: str) -> Iterator[tuple[list[str], list[Token]]]:
-        for words in self.pipeline(paragraph).sents:
-            tagged = [(word.text, (word.lemma_ or word.text).lower(), word.pos_ or word.tag_) for word in words]
-            yield [word.text for word in words], tagged
+    def _split(self, mended: Mended) -> tuple[Sentence, list[int]]:
+        mended.replace(_GAP, lambda _: " ")
+        mended.replace(_NEEDS_SPACE, lambda match: match[0] + " ")
+        indent = len(mended.text) - len(mended.text.lstrip())
+        words = self.pipeline(mended.text.strip())
+        tagged = [(word.text, (word.lemma_ or word.text).lower(), word.pos_ or word.tag_) for word in words]
+        starts, ends = ([indent + word.idx + len(word) * side for word in words] for side in (0, 1))
+        return Sentence([word.text for word in words], starts, ends, tagged), [found.end for found in words.sents]
 
     def tag(self, sentence: Sentence) -> list[Token]:
         return sentence.tagged or []
@@ -131,21 +150,19 @@ class Spacy(Tagger):
 @lru_cache(2)
 def load_tagger(language: Language, model: Model | None = None) -> Tagger:
     """The language's own tagger, or the spaCy model. A process loads each once."""
-    return Spacy(model) if model else Hanta(language)
+    return Spacy(language, model) if model else Hanta(language)
 
 
-def paragraphs(text: str) -> Iterator[str]:
-    """An overlong paragraph is cut after a full stop, or failing that at a space."""
-    for block in PARAGRAPH_BREAK.split(text):
-        paragraph, start = " ".join(block.split()), 0
-        while len(paragraph) - start > LONGEST_PARAGRAPH:
+def passages(text: str) -> Iterator[tuple[int, int]]:
+    """The paragraphs' starts and ends. An overlong one is cut after a full stop, or failing that at a space."""
+    for start, stop in paragraphs(text):
+        while stop - start > LONGEST_PARAGRAPH:
             limit = start + LONGEST_PARAGRAPH
-            stop = paragraph.rfind(". ", start, limit) + 2
-            stop = stop if stop > start + 1 else paragraph.rfind(" ", start, limit) + 1 or limit
-            yield paragraph[start:stop].rstrip()
-            start = stop + (paragraph[stop] == " ")
-        if paragraph[start:]:
-            yield paragraph[start:]
+            cut = max(text.rfind(mark, start, limit) for mark in (". ", ".\n", ".\r")) + 1
+            cut = cut or max(text.rfind(mark, start, limit) for mark in " \n") + 1 or limit
+            yield start, cut
+            start = cut
+        yield start, stop
 
 
 def tag_texts(folder: Path, texts: list[str], language: Language, model: Model | None = None) -> None:

@@ -1,0 +1,97 @@
+"""Compounds, inflection and tagsets in each language."""
+
+import pytest
+
+from compound_drift.base.messages import StudyError
+from compound_drift.language import get_language, language_warning
+from compound_drift.language.spelling import skeleton
+from compound_drift.language.tags import WordClass
+
+ENGLISH, GERMAN = get_language("en"), get_language("de")
+
+
+@pytest.mark.parametrize(
+    ("language", "typed", "name", "lemmas"),
+    [
+        (ENGLISH, " Tin-Mine", "tin mine", "tin mine"),
+        (ENGLISH, "tea_leaves", "tea leaves", "tea leaf"),
+        (ENGLISH, "red tape", "red tape", "red tape"),
+        (ENGLISH, "Scapegoat", "scapegoat", "scape goat"),
+        (ENGLISH, "blackboards", "blackboards", "black board"),
+        (ENGLISH, "cat’s-paw", "cat's paw", "cat paw"),
+        (ENGLISH, "catspaw", "catspaw", "cat paw"),
+        (ENGLISH, "news stand", "news stand", "news stand"),
+        (GERMAN, "goldgrube", "Goldgrube", "gold grube"),
+        (GERMAN, "Sündenböcke", "Sündenböcke", "sünde bock"),
+        (GERMAN, "Eisenbahn", "Eisenbahn", "eisen bahn"),
+        (GERMAN, "Eisenbahnwagen", "Eisenbahnwagen", "eisenbahn wagen"),
+        (GERMAN, "Schmelztiegel", "Schmelztiegel", "schmelz tiegel"),
+        (GERMAN, "Hühnerauge", "Hühnerauge", "huhn auge"),
+        (GERMAN, "Schulbuch", "Schulbuch", "schule buch"),
+        (GERMAN, "arbeits-zimmer", "Arbeits-Zimmer", "arbeit zimmer"),
+    ],
+)
+def test_a_compound_however_it_is_typed(language, typed, name, lemmas):
+    compound = language.compound(typed)
+    assert (compound.name, " ".join(compound.lemmas)) == (name, lemmas)
+    assert language.compound(name) == compound
+
+
+@pytest.mark.parametrize(
+    ("language", "typed"), [(ENGLISH, "gold"), (ENGLISH, "a b c"), (ENGLISH, ""), (GERMAN, "Tisch")]
+)
+def test_what_is_no_compound(language, typed):
+    with pytest.raises(StudyError, match=r"row 3: .* has \d word"):
+        language.compound(typed, "row 3: ")
+
+
+@pytest.mark.parametrize(
+    ("language", "typed", "spellings", "others"),
+    [
+        (ENGLISH, "field mouse", "fieldmice field-mouse", "fieldmousing"),
+        (ENGLISH, "head oarswoman", "headoarswomen", "headoars"),
+        (ENGLISH, "cat's paw", "catspaw cats-paws cat's-paw cats'-paw", "catpaw"),
+        (ENGLISH, "catspaw", "cat's-paw", "catpaw"),
+        (ENGLISH, "ladies' man", "lady's-man ladies'-men", "ladyman"),
+        (GERMAN, "Sündenbock", "sündenbocks sündenbockes sündenböcke sündenböcken sünden-bock", "sündebock"),
+        (GERMAN, "Eisenbahn", "eisenbahnen", "eisenbahner eisenbahnern"),
+        (GERMAN, "Rathaus", "rathhaus rathäuser rathhäusern", "rathauser"),
+        (GERMAN, "Hausthür", "haustür haustüren hausthüre", "haustor"),
+        (GERMAN, "Weinfass", "weinfaß weinfässer", "weinfas"),
+        (GERMAN, "Landsmann", "landsleute landsmänner", "landmann"),
+        (GERMAN, "Arbeit Zimmer", "arbeitszimmer arbeitszimmern", "arbeiterzimmerei"),
+    ],
+)
+def test_spellings(language, typed, spellings, others):
+    compound = language.compound(typed)
+    assert set(spellings.split()) <= compound.wholes and not compound.wholes & set(others.split())
+    assert all(any(key in skeleton(whole) for key in compound.skeletons) for whole in compound.wholes)
+
+
+@pytest.mark.parametrize(
+    ("word_class", "tags"),
+    [
+        (WordClass.NOUN, "NN NNA NOUN"),
+        (WordClass.PROPER_NOUN, "NE PROPN"),
+        (WordClass.VERB, "VVFIN VVINF VVIZU VVPP VVIMP VV(FIN) VERB"),
+        (WordClass.ADJECTIVE, "ADJA ADJD ADJ(A) ADJ"),
+        (WordClass.ADVERB, "ADV"),
+        (WordClass.OTHER, "ART APPR VAFIN VMFIN PTKNEG AUX"),
+    ],
+)
+def test_german_tags(word_class, tags):
+    assert {GERMAN.tag_class(tag) for tag in tags.split()} == {word_class}
+
+
+def test_a_tagset_of_another_language_is_refused():
+    with pytest.raises(StudyError, match="German has no tagset 'claws'"):
+        GERMAN.tag_class("nn1", "claws")
+
+
+def test_text_in_another_language_is_noticed():
+    english, german = "The mill is by the side of the road. ", "Die Mühle steht an der Straße und ist alt. "
+    assert language_warning(ENGLISH, [english] * 30) is language_warning(GERMAN, [german] * 30) is None
+    assert "--language de" in language_warning(ENGLISH, [german])
+    assert "--language en" in language_warning(GERMAN, [english])
+    assert "does not look like English" in language_warning(ENGLISH, ["Le moulin est au bord de la route. "] * 30)
+    assert language_warning(ENGLISH, ["tin mine"]) is None
