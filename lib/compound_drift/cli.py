@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from compound_drift.base.cache import Cache, cache_root
-from compound_drift.base.messages import StudyError
+from compound_drift.base.messages import StudyError, notice
 
 app = typer.Typer(
     help="Follow noun compounds through time, and predict how literal they are today.",
@@ -84,12 +84,13 @@ def count(
     jobs: Jobs = None,
 ) -> None:
     """Count compounds in each decade of a corpus, in all their spellings."""
-    from compound_drift.base.workers import Workers
-    from compound_drift.pipeline.counting import corpus_settings, count_by_decade
+    from compound_drift.compounds.search import corpus_of, search
 
-    counts = count_by_decade(corpus_settings(corpus), compounds, Cache(cache_root()), Workers(jobs))
-    for row in [("compound", "decade", "count"), *counts]:
+    found = search(corpus_of(corpus, language), compounds, Cache(cache_root()), jobs)
+    for row in [("compound", "decade", "count"), *found.counts]:
         print(*row, sep="\t")
+    for note in found.notes():
+        notice(note)
 
 
 @app.command()

@@ -59,7 +59,9 @@ class Vocabulary:
         """Each target as two words: as it spells them, but without a possessive ending or a linking element."""
         language = self.store.language
         compounds = [language.compound(target.name) for target in self.targets]
-        return [(c.modifier if language.written_open and "'" not in c.modifier else c.lemmas[0], c.head) for c in compounds]
+        return [
+            (c.modifier if language.written_open and "'" not in c.modifier else c.lemmas[0], c.head) for c in compounds
+        ]
 
     @cached_property
     def roles(self) -> dict[str, np.ndarray]:

@@ -110,7 +110,9 @@ class Matcher:
         heads = heads[self.is_preposition[tokens[heads + 1]]]
         modifiers = heads + 2 + self.is_determiner[tokens[heads + 2]]
         taken = np.r_[occurrences["position"], occurrences["position"] + occurrences["length"] - 1]
-        free = (self.is_modifier & self.is_noun)[tokens[modifiers]] & ~np.isin(heads, taken) & ~np.isin(modifiers, taken)
+        free = (
+            (self.is_modifier & self.is_noun)[tokens[modifiers]] & ~np.isin(heads, taken) & ~np.isin(modifiers, taken)
+        )
         rows = [
             (target, head, modifier - head + 1)
             for head, modifier in zip(heads[free].tolist(), modifiers[free].tolist(), strict=True)
@@ -167,5 +169,7 @@ class Matcher:
             stop += 1
         forms, _, lemmas = (column.take(tokens[first:stop]).tolist() for column in self._columns)
         words = list(map(Word, forms, lemmas, self.classes[tokens[first:stop]].tolist()))
-        kept = self.language.is_mistagged(words[: start - first], words[start - first : head + 1 - first], words[head + 1 - first :])
+        kept = self.language.is_mistagged(
+            words[: start - first], words[start - first : head + 1 - first], words[head + 1 - first :]
+        )
         return "" if kept else f"{subject} reads as {kind}"

@@ -64,7 +64,9 @@ class Found:
         for span, found in self._sightings:
             found = found[found["reason"] != ""]
             firsts = found.assign(count=found.groupby(["target", "reason"])["position"].transform("size"))
-            tables.append(table_of_uses(self.store.text(span), firsts.drop_duplicates(["target", "reason"]), self.names))
+            tables.append(
+                table_of_uses(self.store.text(span), firsts.drop_duplicates(["target", "reason"]), self.names)
+            )
         table = pd.concat(tables, ignore_index=True)
         table["example"] = list(map(_example, table["before"], table["match"], table["after"]))
         table = table.groupby(["compound", "reason"], as_index=False).agg({"count": "sum", "example": "first"})

@@ -75,7 +75,9 @@ def sifted(settings: Corpus, cache: Cache, workers: Workers, keys: Sequence[byte
         size = sum(pq.read_metadata(listing).row_group(0).total_byte_size for listing in listings) if most_bytes else 0
         sieve = Sieve(tuple(keys), 1 + size // (most_bytes or 1))
         groups = [listings[first : first + LISTINGS] for first in range(0, len(listings), LISTINGS)]
-        pieces = [cache.piece("sifting", (search_key, n), _sift, group, sieve, tagging) for n, group in enumerate(groups)]
+        pieces = [
+            cache.piece("sifting", (search_key, n), _sift, group, sieve, tagging) for n, group in enumerate(groups)
+        ]
         workers.finish(pieces)
         workers.finish([cache.piece("search", search_key, _merge, [piece.folder for piece in pieces], found, tagging)])
     store, words = Store(stored.folder), read_table(stored.folder / WORDS).to_pandas()

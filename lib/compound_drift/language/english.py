@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from compound_drift.language.compound import RARE, UNKNOWN, Compound, likeliest_cut
+from compound_drift.language.heads import is_noun_phrase
 from compound_drift.language.rules import Language
 from compound_drift.language.tags import UNIVERSAL, WordClass
 
@@ -60,6 +61,8 @@ class English(Language):
     # Penn and Universal tags do not set these apart, as CLAWS does. With them left to the word, no two
     # tagsets disagree on a tag, so that a corpus need not say which one it has.
     not_content = {WordClass.VERB: frozenset(_AUXILIARIES.split()), WordClass.ADVERB: frozenset(["not", "n't", "n’t"])}
+
+    is_mistagged = staticmethod(is_noun_phrase)
 
     def knows(self, word: str) -> bool:
         word = word.removesuffix("'s")

@@ -3,6 +3,7 @@
 import importlib.metadata
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, ClassVar
@@ -14,7 +15,7 @@ import pyarrow.compute as pc
 from compound_drift.base.messages import StudyError
 from compound_drift.language.compound import Compound
 from compound_drift.language.spelling import plain_letters
-from compound_drift.language.tags import TAGGED_CLASSES, WordClass
+from compound_drift.language.tags import TAGGED_CLASSES, Word, WordClass
 
 if TYPE_CHECKING:
     from compound_drift.language.hanta import Analyser
@@ -72,6 +73,10 @@ class Language(ABC):
                 "modifier and head apart, as in 'corner stone'. Closed spellings in the corpus are found anyway."
             )
         return self._compound(words[0][:cut], words[0][cut:], "")
+
+    def is_mistagged(self, before: Sequence[Word], compound: Sequence[Word], after: Sequence[Word]) -> bool:
+        """Whether a compound's spelling, which our tagger calls no noun, is one all the same."""
+        return True
 
     @abstractmethod
     def noun_forms(self, word: str) -> frozenset[str]:

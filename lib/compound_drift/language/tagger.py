@@ -165,10 +165,18 @@ def passages(text: str) -> Iterator[tuple[int, int]]:
         yield start, stop
 
 
-def tag_texts(folder: Path, texts: list[str], language: Language, model: Model | None = None) -> None:
+def tag_texts(
+    folder: Path,
+    texts: list[str],
+    language: Language,
+    model: Model | None = None,
+    wanted: Callable[[str], bool] | None = None,
+    wanted_sentence: Callable[[str], bool] | None = None,
+) -> None:
     """Write the texts as one array of (form, lemma, tag) types, in which 0 ends a sentence.
 
-    With it go each text's end in that array, and each token's start and end in its text.
+    With it go each text's end in that array, and each token's start and end in its text. A search passes over the
+    paragraphs and sentences that are not wanted.
     """
     tagger, types = load_tagger(language, model), {SENTENCE_END: 0}
     tokens: list[int] = []
@@ -176,7 +184,9 @@ def tag_texts(folder: Path, texts: list[str], language: Language, model: Model |
     ends: list[int] = []
     stops = []
     for text in texts:
-        for sentence in tagger.sentences(text):
+        for sentence in tagger.sentences(text, wanted):
+            if wanted_sentence and not wanted_sentence("".join(sentence.forms)):
+                continue
             tokens += [types.setdefault(token, len(types)) for token in tagger.tag(sentence)] + [0]
             starts += sentence.starts + sentence.ends[-1:]
             ends += sentence.ends + sentence.ends[-1:]

@@ -1,6 +1,7 @@
 """Word classes, and the marks that all languages share."""
 
 from enum import IntEnum
+from typing import NamedTuple
 
 # Form, lemma and tag.
 Token = tuple[str, str, str]
@@ -18,6 +19,14 @@ class WordClass(IntEnum):
     ADVERB = 6
     PROPER_NOUN = 7
     OTHER = 8
+
+
+class Word(NamedTuple):
+    """A token in a sentence, in lower case."""
+
+    form: str
+    lemma: str
+    word_class: int
 
 
 CONTENT = (WordClass.NOUN, WordClass.VERB, WordClass.ADJECTIVE, WordClass.ADVERB)
