@@ -81,6 +81,7 @@ def features(
 def count(
     corpus: Annotated[str, typer.Argument(help="A corpus file or folder, or a study, whose corpus is then used.")],
     compounds: Annotated[list[str], typer.Argument(metavar="COMPOUND...", help='Such as "gold mine".')],
+    language: Annotated[str | None, typer.Option(help="en or de.  [default: the study's, or en]")] = None,
     jobs: Jobs = None,
 ) -> None:
     """Count compounds in each decade of a corpus, in all their spellings."""

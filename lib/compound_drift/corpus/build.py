@@ -54,7 +54,7 @@ def identify(settings: Corpus, cache: Cache) -> tuple[Tagging, tuple]:
     model = None
     if settings.spacy_model:
         model = tagger.find_model(settings.spacy_model, lambda folder: checksums(corpus_files(folder), folder, cache))
-    tagging, sums = Tagging(get_language(), model), input_checksums(settings, cache)
+    tagging, sums = Tagging(get_language(settings.language), model), input_checksums(settings, cache)
     reading = settings.model_dump(exclude={"path", "package", "sources", "spacy_model", "enriched", "note"})
     return tagging, (VERSION, FORMAT_VERSION, tagging.identity, reading, sums)
 
