@@ -10,6 +10,7 @@ from compound_drift.base.study import Slice
 from compound_drift.compounds.joining import BREAK
 from compound_drift.compounds.matching import Matcher
 from compound_drift.compounds.names import Target
+from compound_drift.language import get_language
 from compound_drift.language.tags import WordClass
 
 SPAN = Slice(1900, 1909)
@@ -18,7 +19,7 @@ NOUNS = (WordClass.NOUN, WordClass.PROPER_NOUN)
 
 def matched(tokens, targets):
     types = pd.DataFrame([("", "", 0), *tokens], columns=["form", "lemma", "word_class"])
-    found = Matcher(types, targets).occurrences(np.r_[1 : len(types), 0])
+    found = Matcher(types, targets, get_language(), raw=False).occurrences(np.r_[1 : len(types), 0])
     return [(targets[target].name, position, length) for target, position, length in found.to_numpy().tolist()]
 
 
@@ -90,7 +91,7 @@ def test_a_constituent_is_the_lemma_that_the_corpus_uses(corpus_of):
     targets = ("contact lenses", Target("labour union", ("labor union",)), "sacred cow")
     corpus = corpus_of({1900: ["contact/N lenses/N/lens labor/N labor/N labour/N union/V sacred/J cow/N"]}, *targets)
     roles, lemmas = corpus.vocabulary.roles, corpus.vocabulary.lemmas
-    assert [lemmas.get(word) for word in roles["modif"]] == ["contact", "labor", None]
+    assert [lemmas.get(word) for word in roles["modif"]] == ["contact", "labor", "sacred"]
     assert [lemmas.get(word) for word in roles["head"]] == ["lens", None, "cow"]
 
 

@@ -23,20 +23,21 @@ class Entry(NamedTuple):
     noun_noun: bool | None = None  # None where the file does not tell
     published: bool = False
     filtered: bool | None = None  # of outlying raters; None unless the ratings were published both ways
+    says_kind: bool = True  # False for a plain list, whose modifiers may be adjectives
 
     @property
     def place(self) -> str:
         return f"{self.file}, line {self.line}"
 
 
-def name_in(cell: str, place: str) -> str:
+def name_in(cell: str, place: str, language: str = "en") -> str:
     """The compound that a cell names."""
     cell = "".join(c for c in cell if unicodedata.category(c) != "Cf")  # invisible, and pasted along from the web
     if stray := re.search(r'[,;:|/\\()\[\]<>=*•#?!"“”\x00-\x08]', cell):
         raise StudyError(f"{place}: {cell[:80]!r} holds {stray[0]!r}. Give one compound, as two words and no more.")
     if len(cell) > 200:
         raise StudyError(f"{place}: {cell[:40]!r}... is too long for a compound (the limit is 200 characters).")
-    return compound_name(cell, f"{place}: ")
+    return compound_name(cell, f"{place}: ", language)
 
 
 def values_in(cells: dict[str, str], place: str) -> dict[str, float]:

@@ -14,6 +14,11 @@ class Target(NamedTuple):
     # Whether its list says that the modifier is a noun. If not, the corpus decides.
     noun_noun: bool = False
 
+    @property
+    def spellings(self) -> list[list[str]]:
+        """The one or two words of each spelling, as it was typed."""
+        return [spelling.split(" ") for spelling in (self.name, *self.others)]
+
     def compounds(self, language: Language) -> list[Compound]:
         """Each spelling with its constituents and their forms, the name first."""
         return [language.compound(spelling) for spelling in (self.name, *self.others)]

@@ -19,7 +19,7 @@ MEAN = "means?|avg|average|ratings?|scores?|compositionality|literality"
 Rows = list[tuple[int, dict[str, str]]]
 
 
-def plain_entries(sheet: Sheet) -> list[Entry]:
+def plain_entries(sheet: Sheet, language: str) -> list[Entry]:
     """An entry for each row that names a noun-noun compound."""
     key = next((name for name in NAMES if name in sheet.columns), None)
     if key is None:
@@ -42,8 +42,11 @@ def plain_entries(sheet: Sheet) -> list[Entry]:
             if not row[key]:
                 raise StudyError(f"{place}: the row names no compound.")
             spellings = [part.strip() for part in re.split(r"[;,|\n]", row.get("spellings", ""))]
-            others = tuple(name_in(spelling, place) for spelling in spellings if spelling.lower() not in NOT_GIVEN)
-            entries.append(Entry(name_in(row[key], place), sheet.name, line, values_in(row, place), others, True))
+            others = tuple(
+                name_in(spelling, place, language) for spelling in spellings if spelling.lower() not in NOT_GIVEN
+            )
+            name, values = name_in(row[key], place, language), values_in(row, place)
+            entries.append(Entry(name, sheet.name, line, values, others, True, says_kind="noun_noun" in row))
     if left_out := len(rows) - len(entries):
         notice(f"{sheet.name}: {left_out} of {len(rows)} rows are left out, as their noun_noun is not 1.")
     if sheet.bare and entries and {"compound", "compounds", "list", "words"} & set(entries[0].name.split()):

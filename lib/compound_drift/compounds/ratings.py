@@ -31,7 +31,7 @@ class Ratings:
     checksums: dict[str, str]
 
 
-def read_targets(settings: study.Targets, cache_root: Path, *, download: bool = True) -> Ratings:
+def read_targets(settings: study.Targets, cache_root: Path, *, download: bool = True, language: str = "en") -> Ratings:
     """The study's files or else the published ratings. `settings.exclude` is for retention, and not applied."""
     if settings.path:
         paths = list(dict.fromkeys(file for path in settings.path for file in _files(path)))
@@ -39,10 +39,14 @@ def read_targets(settings: study.Targets, cache_root: Path, *, download: bool = 
         paths = _local_copy(settings, cache_root) or downloaded_files(cache_root, download)
     else:
         raise StudyError("The study names no compounds. Set `path` under [targets], or give --ratings.")
-    entries = [entry for path in paths for entry in _entries(path)]
+    entries = [entry for path in paths for entry in _entries(path, language)]
     by_name = _noun_compounds(entries)
     targets = tuple(
-        Target(name, tuple(sorted({other for entry in group for other in entry.others} - {name})))
+        Target(
+            name,
+            tuple(sorted({other for entry in group for other in entry.others} - {name})),
+            any(entry.noun_noun and entry.says_kind for entry in group),
+        )
         for name, group in by_name.items()
     )
     _check_spellings(by_name)
@@ -89,13 +93,13 @@ def _local_copy(settings: study.Targets, cache_root: Path) -> list[Path]:
     return _tables_in(folder) if folder.is_dir() else []
 
 
-def _entries(path: Path) -> list[Entry]:
+def _entries(path: Path, language: str) -> list[Entry]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise StudyError(f"{path}: larger than the limit of {MAX_BYTES >> 20} MiB for a table of compounds.")
         sheet = read_sheet(lambda: path.open("rb"), str(path), plain.WANTED | publishers.WANTED, bare_column="compound")
         if "compound" in sheet.columns or publishers.WANTED.isdisjoint(sheet.columns):
-            entries = plain.plain_entries(sheet)
+            entries = plain.plain_entries(sheet, language)
         elif "compound_lemma" in sheet.columns:
             entries = publishers.cordeiro_entries(sheet)
         else:

@@ -116,7 +116,9 @@ class Run:
     def listed(self) -> Ratings | None:
         """The compounds with their ratings. Published features can do without."""
         try:
-            return read_targets(self.study.targets, self.cache.root, download=not self.stored)
+            return read_targets(
+                self.study.targets, self.cache.root, download=not self.stored, language=self.study.corpus.language
+            )
         except RatingsUnavailable:
             if not self.stored:
                 raise
