@@ -51,7 +51,8 @@ class Corpus(Table):
     date_column: str | None = None
     id_column: str | None = None
     columns: tuple[str, ...] | None = None
-    tagset: Literal["claws", "penn", "treetagger", "universal"] | None = None
+    tagset: Literal["claws", "penn", "treetagger", "universal", "stts"] | None = None
+    language: str = "en"
     sources: Path | None = None
     spacy_model: str | None = None
     enriched: bool = False

@@ -15,8 +15,8 @@ from compound_drift.language.tags import UNIVERSAL, WordClass
 
 _AUXILIARIES = "be am is are was were been being 'm 's 're do does did done doing have has had having 've 'd"
 _ABBREVIATIONS = (
-    "mr mrs ms messrs mme mlle dr prof rev hon gen col capt lieut lt maj sgt adm gov sen rep st mt jr sr esq co corp inc "
-    "ltd bros etc viz vs vol pp jan feb apr aug sep sept oct nov dec [b-hj-z]"
+    "mr mrs ms messrs mme mlle dr prof rev hon gen col capt lieut lt maj sgt adm gov sen rep st mt jr sr esq co corp "
+    "inc ltd bros etc viz vs vol pp jan feb apr aug sep sept oct nov dec [b-hj-z]"
 )
 _CLITIC = r"'(?i:s|re|ve|ll|d|m)\b"
 _SUFFIXES = ("ment", "ness", "ion", "ions", "ing", "ism", "ist")

@@ -120,7 +120,7 @@ class _Stems(NamedTuple):
 
 @cache
 def _lexicon(german: German) -> _Stems:
-    """The model's stems with their log probabilities. It has some nouns only in the plural, and some plurals as nouns."""
+    """The model's stems with their log probabilities. Some nouns it has only in the plural."""
     model = german._model
     singulars = model.stemdict[model.tag2int["NN_VAR"]]
     nouns = dict.fromkeys(singulars.values(), RARE) | german._stems("NN")
