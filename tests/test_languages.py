@@ -1,6 +1,7 @@
 """Compounds, inflection and tagsets in each language."""
 
 import pytest
+from corpus_files import sentence, stored, texts_of
 
 from compound_drift.base.messages import StudyError
 from compound_drift.language import get_language, language_warning
@@ -95,3 +96,21 @@ def test_text_in_another_language_is_noticed():
     assert "--language en" in language_warning(GERMAN, [english])
     assert "does not look like English" in language_warning(ENGLISH, ["Le moulin est au bord de la route. "] * 30)
     assert language_warning(ENGLISH, ["tin mine"]) is None
+
+
+def test_a_german_corpus_is_read_as_german_or_noticed(tmp_path, capsys):
+    words = (
+        "Die/ART/die Mühle/NN/Mühle ist/VAFIN/sein alt/ADJD/alt und/KON/und das/ART/die Rad/NN/Rad steht/VVFIN/stehen"
+    )
+    rows = [word.split("/") for word in words.split()]
+    (tmp_path / "1854.txt").write_text(" ".join(row[0] for row in rows), encoding="utf-8")
+    (tmp_path / "a.vrt").write_text(
+        "\n".join(['<text year="1854">', *map("\t".join, rows), "</text>"]), encoding="utf-8"
+    )
+    expected = sentence("Die Mühle/N ist alt/J und das Rad/N steht/V")
+    for name in ("1854.txt", "a.vrt"):
+        [text] = texts_of(stored(tmp_path / name, tmp_path, language="de"))
+        assert [token.word_class for token in text.sentences[0]] == [token.word_class for token in expected]
+        assert "looks like" not in capsys.readouterr().err
+        stored(tmp_path / name, tmp_path)
+        assert "looks like German" in capsys.readouterr().err

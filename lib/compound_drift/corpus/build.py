@@ -16,15 +16,17 @@ from compound_drift.base.workers import Workers
 from compound_drift.corpus.files import Source, checksums, corpus_files, sources_in
 from compound_drift.corpus.formats import TAGGED, Choice, choose
 from compound_drift.corpus.merge import write_store
-from compound_drift.corpus.parts import LONGEST_SENTENCE, Part
+from compound_drift.corpus.parts import LONGEST_SENTENCE, Part, read_table
 from compound_drift.corpus.raw import Tagging, tagged_parts
 from compound_drift.corpus.store import FORMAT_VERSION, Store
 from compound_drift.corpus.survey import in_groups, survey
 from compound_drift.corpus.tagged import read_part
-from compound_drift.language import get_language, tagger
+from compound_drift.language import get_language, language_warning, tagger
 
 # Raise this when a reader changes, so that cached corpora are read again. Tags are kept.
-VERSION = 2
+VERSION = 3
+# The language is checked on so many tokens of a tagged corpus, or characters of each of some raw texts.
+SAMPLE = 5000
 
 
 class Surveyed(NamedTuple):
@@ -43,6 +45,9 @@ def build_store(settings: Corpus, span: Slice | None, cache: Cache, workers: Wor
         kind, listings, remarks = surveyed(settings, key, span, cache, workers)
         pieces, parts = _parts(listings, kind, settings, tagging, cache)
         workers.finish(pieces)
+        if kind in TAGGED and parts:
+            part = parts[0]()
+            remarks += _other_language(settings, part.types["form"].take(part.tokens[:SAMPLE]).to_pylist())
         workers.finish([cache.piece("store", key, write_store, parts, remarks, tagging.language.code)])
     store = Store(stored.folder)
     _report(store, span, settings)
@@ -54,7 +59,7 @@ def identify(settings: Corpus, cache: Cache) -> tuple[Tagging, tuple]:
     model = None
     if settings.spacy_model:
         model = tagger.find_model(settings.spacy_model, lambda folder: checksums(corpus_files(folder), folder, cache))
-    tagging, sums = Tagging(get_language(), model), input_checksums(settings, cache)
+    tagging, sums = Tagging(get_language(settings.language), model), input_checksums(settings, cache)
     reading = settings.model_dump(exclude={"path", "package", "sources", "spacy_model", "enriched", "note"})
     return tagging, (VERSION, FORMAT_VERSION, tagging.identity, reading, sums)
 
@@ -76,7 +81,10 @@ def surveyed(settings: Corpus, key: tuple, span: Slice | None, cache: Cache, wor
         for piece, summary, group in zip(surveys, found, groups, strict=True)
         for number in range(summary["parts"])
     ]
-    return Surveyed(choice.format, listings, [*choice.remarks, *remarks.values()])
+    spread = [] if choice.format in TAGGED else listings[:: 1 + len(listings) // 8]
+    texts = [text for listing, _ in spread for text in read_table(listing, ["text"])["text"][:20].to_pylist()]
+    warnings = _other_language(settings, [text[:SAMPLE] for text in texts])
+    return Surveyed(choice.format, listings, [*choice.remarks, *remarks.values(), *warnings])
 
 
 def input_checksums(settings: Corpus, cache: Cache | None = None) -> dict[str, str]:
@@ -136,6 +144,11 @@ def _parts(
     if tagging.model:
         tagger.load_tagger(*tagging)
     return tagged_parts([listing for listing, _ in listings], tagging, cache)
+
+
+def _other_language(settings: Corpus, sample: list[str]) -> list[str]:
+    warning = language_warning(get_language(settings.language), sample)
+    return [f"{settings.path or settings.package}: {warning}"] if warning else []
 
 
 def _require_text(years: Collection[int], span: Slice | None, settings: Corpus) -> None:

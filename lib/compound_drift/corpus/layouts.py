@@ -8,7 +8,7 @@ from compound_drift.base.messages import StudyError
 from compound_drift.base.study import Corpus
 from compound_drift.corpus.files import Source
 from compound_drift.corpus.lines import BOM
-from compound_drift.language import get_language
+from compound_drift.language import LANGUAGES
 from compound_drift.language.tags import WordClass
 
 LOOKED_AT = 40  # rows
@@ -92,7 +92,8 @@ def _is_misfit(layout: Layout, rows: list[list[bytes]]) -> bool:
 
 def _tags_in(rows: list[list[bytes]], column: int) -> int:
     cells = (row[column].decode("latin-1") for row in rows if len(row) > column)
-    return sum(len(cell) < 20 and get_language().tag_class(cell) != WordClass.OTHER for cell in cells)
+    known = LANGUAGES.values()
+    return sum(len(cell) < 20 and any(each.tag_class(cell) != WordClass.OTHER for each in known) for cell in cells)
 
 
 def _named(names: tuple[str, ...], where: str) -> Layout:

@@ -118,7 +118,7 @@ def _encode(lines: Lines, batch: list[Block], kind: str, settings: Corpus, known
         line = np.argmax(numbers == error.object.count(b"\n", 0, error.start))
         where = _place(batch, lines.bounds[line if codes is None else token_lines[line]])
         raise StudyError(f"{where}: not valid UTF-8. Set `encoding` under [corpus].") from error
-    types, kinds = _parse(text, layout, first, kind, settings.tagset)
+    types, kinds = _parse(text, layout, first, kind, settings)
     kinds[kinds > 0] = np.arange(known, known + len(types))
     if codes is None:
         return types, kinds.take(numbers)
@@ -157,7 +157,7 @@ def _decoded(rows: pa.Array, encoding: str, errors: str) -> pa.Array:
     return Lines(text.encode()).whole().view(pa.string())
 
 
-def _parse(rows: pa.Array, layout: Layout, first: int, kind: str, tagset: str | None) -> tuple[pa.Table, np.ndarray]:
+def _parse(rows: pa.Array, layout: Layout, first: int, kind: str, settings: Corpus) -> tuple[pa.Table, np.ndarray]:
     """The types among distinct rows that start at column `first`, and each row's kind, with 1 for a token."""
     split = pc.split_pattern(rows, "\t")
     cells = pa.concat_arrays([pc.utf8_trim_whitespace(split.values), pa.array([""])])
@@ -192,7 +192,7 @@ def _parse(rows: pa.Array, layout: Layout, first: int, kind: str, tagset: str | 
         forms, lemmas = _unescaped(forms), _unescaped(lemmas)
     no_lemma = among(lemmas, [*NO_VALUE, "_"] if kind == "conllu" else NO_VALUE) | among(forms, ["@"])
     lemmas = pc.utf8_lower(pc.if_else(no_lemma, forms, lemmas))
-    classes = get_language().word_classes(forms, lemmas, tags, tagset)
+    classes = get_language(settings.language).word_classes(forms, lemmas, tags, settings.tagset)
     return pa.table({"form": forms, "lemma": lemmas, "word_class": classes}), kinds
 
 

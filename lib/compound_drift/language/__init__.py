@@ -10,7 +10,7 @@ from compound_drift.language.english import English
 from compound_drift.language.german import German
 from compound_drift.language.rules import Language
 
-__all__ = ["Compound", "Language", "get_language", "language_warning"]
+__all__ = ["LANGUAGES", "Compound", "Language", "get_language", "language_warning"]
 
 LANGUAGES: dict[str, Language] = {language.code: language for language in (English(), German())}
 # A language's common words are 10 to 25% of its texts. Below this share, of so many words, a text is in another one.
