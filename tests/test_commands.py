@@ -24,7 +24,7 @@ TEXTS = [
     Text(
         1854, [sentence("The gold/N mines/N/mine were closed/V/close ."), sentence("A silver/N @ @ spoon/N fell/V .")]
     ),
-    Text(1859, [sentence("They sold/V/sell the goldmine/N for a silver/N - spoon/N .")]),
+    Text(1859, [sentence("They sold/V/sell the goldmine/N for a silver-spoon/N .")]),
     Text(1901, [sentence("The Gold/N Mines/N/mine are old/J .")]),
 ]
 

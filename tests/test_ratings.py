@@ -87,7 +87,7 @@ def values(found):
 )
 def test_a_plain_table_however_it_was_saved(text):
     found = read(text)
-    assert found.targets == (Target("café society"), Target("gold mine"))
+    assert [target.name for target in found.targets] == ["café society", "gold mine"]
     assert values(found) == {
         "café society": {"compound_mean": 300},
         "gold mine": {"compound_mean": 1.25, "head_mean": -20},
@@ -286,7 +286,8 @@ def test_the_download_is_made_once_and_mended(server, tmp_path, capsys):
         read_targets(PUBLISHED, cache, download=False)
     assert server.asked == []
     found = read_targets(PUBLISHED, cache)
-    assert found.targets == (Target("moon boot"), Target("tea cosy")) and found.checksums == download.SHA256
+    assert found.targets == (Target("moon boot", noun_noun=True), Target("tea cosy", noun_noun=True))
+    assert found.checksums == download.SHA256
     assert "not the 2025 paper's own filtered table" in capsys.readouterr().err
     assert read_targets(PUBLISHED, cache, download=False).table.equals(found.table)
     write(cache / "ratings-download/reddy.txt", "damaged")
@@ -347,6 +348,6 @@ def test_any_saved_table_gives_back_its_ratings(scratch, table, separator, mark,
 def test_any_table_gives_targets_or_a_message(scratch, header, lines):
     write(scratch, "\n".join(map(";".join, [header, *lines])))
     try:
-        assert {len(words) for target in from_paths(scratch).targets for words in target.spellings} == {2}
+        assert {len(words) for target in from_paths(scratch).targets for words in target.spellings} <= {1, 2}
     except StudyError as error:
         assert str(error).startswith(str(scratch))

@@ -1,0 +1,116 @@
+"""Searching a corpus with no study around it."""
+
+import json
+
+import pytest
+from corpus_files import Text, sentence, stored, write_corpus
+from typer.testing import CliRunner
+
+from compound_drift.base.cache import Cache
+from compound_drift.base.messages import StudyError
+from compound_drift.base.study import Slices
+from compound_drift.cli import app
+from compound_drift.compounds.joining import JoinedCorpus
+from compound_drift.compounds.names import Target
+from compound_drift.compounds.search import candidates, corpus_of, search
+from compound_drift.compounds.uses import COLUMNS
+from compound_drift.corpus import raw, sieve
+from compound_drift.language import tagger
+
+AWKWARD = [
+    "Nothing here.\n\nIt rained. The gold mine is rich, and so is the Gold-\nMine.[3] Then the sun rose.",
+    "She took the ſilver _spoons_ and a ſil\xadver ſpoon. Her gold mi-\nnes paid;--coﬀee houses did not.",
+    "A mari-\ngold mine of marigolds. He was a cat’s-paw, a catspaw and a cats' paw among scape-goats.",
+    "The life insurance company had pocketknives, a sports car and a cafe\u0301 owner.",
+    "No compound at all.",
+]
+COMPOUNDS = [
+    *("gold mine", "silver spoon", "coffee house", "sun rose", "cat's paw", "scapegoat"),
+    *("life insurance", "insurance company", "pocket knife", "sport car", "café owner"),
+]
+
+
+def json_lines(folder, texts):
+    path = folder / "a.jsonl"
+    path.write_text("".join(json.dumps({"year": 1900 + 7 * n, "text": text}) + "\n" for n, text in enumerate(texts)))
+    return path
+
+
+def found_in(folder, text, *compounds, language=None):
+    texts = [text] if isinstance(text, str) else text
+    return search(corpus_of(json_lines(folder, texts), language), compounds, Cache(folder / "cache"), 1)
+
+
+def test_a_search_gives_the_table_that_a_study_gets(tmp_path, monkeypatch):
+    monkeypatch.setattr(raw, "PART_CHARACTERS", 1)
+    monkeypatch.setattr(sieve, "LISTINGS", 1)
+    found = found_in(tmp_path, AWKWARD, *COMPOUNDS)
+    study = JoinedCorpus(stored(tmp_path / "a.jsonl", tmp_path), tuple(map(Target, found.names)), Slices())
+    assert found.uses.equals(study.uses()[COLUMNS])
+    assert found.uses["match"].tolist() == [
+        *("gold mine", "Gold-\nMine", "ſilver _spoons", "ſil\xadver ſpoon", "gold mi-\nnes", "coﬀee houses"),
+        *("cat’s-paw", "catspaw", "cats' paw", "scape-goats"),
+        *("life insurance", "pocketknives", "sports car", "cafe\u0301 owner"),
+    ]
+    assert sum(count for _, _, count in found.counts) == len(found.uses)
+
+
+def test_only_sentences_that_may_match_are_tagged(tmp_path, monkeypatch):
+    tagged, real = [], tagger.Hanta.tag
+    monkeypatch.setattr(tagger.Hanta, "tag", lambda self, each: (tagged.append(each.forms), real(self, each))[1])
+    found = found_in(tmp_path, ["One. A gold mine. Two.\n\nThree.", "Four five."], "gold mine")
+    assert tagged == [["A", "gold", "mine", "."]]
+    assert found.uses[["left", "right"]].values.tolist() == [["One.", "Two. Three."]]
+    assert found.words.values.tolist() == [[1900, "{}", 6], [1907, "{}", 2]]
+
+
+def test_a_compound_that_does_not_occur(tmp_path):
+    found = found_in(tmp_path, "Nothing.", "gold mine")
+    assert (found.counts, found.notes(), list(found.uses.columns), len(found.uses)) == ([], [], COLUMNS, 0)
+    with pytest.raises(StudyError, match="at least one compound"):
+        found_in(tmp_path, "Nothing.")
+
+
+def test_two_spellings_of_one_compound_are_counted_once(tmp_path, capsys):
+    found = found_in(tmp_path, "A scapegoat, a scape goat.", "scapegoat", "Scape-Goat")
+    assert found.counts == [("scapegoat", 1900, 2)]
+    assert "'scape goat' is a spelling of 'scapegoat'" in capsys.readouterr().err
+
+
+def test_a_tagged_corpus_keeps_its_tags_and_says_what_they_cost(tmp_path):
+    texts = [Text(1854, [sentence("A gold/N mine , gold/N mines/N/mine and gold/N mine .")])]
+    path = write_corpus(tmp_path, texts, "vrt")
+    found = search(corpus_of(path), ["gold mine"], Cache(tmp_path / "cache"), 1)
+    assert found.counts == [("gold mine", 1850, 1)]
+    assert found.missed[["reason", "count"]].values.tolist() == [["the corpus tags its second word as no noun", 2]]
+    assert found.words[["year", "words"]].values.tolist() == [[1854, 8]]
+
+
+def test_count_says_how_often_and_why_words_side_by_side_are_left_out(tmp_path):
+    texts = ["The sun rose early. They came for gold - mines were dug.", "Then the sun rose. A life insurance company."]
+    compounds = ["sun rose", "gold mine", "life insurance", "insurance company"]
+    result = CliRunner().invoke(app, ["count", str(json_lines(tmp_path, texts)), *compounds, "--jobs", "1"])
+    assert result.stdout == "compound\tdecade\tcount\nlife insurance\t1900\t1\n"
+    for said in (
+        "sun rose: not counted 2 times, because its second word reads as a verb: 'The sun rose early.'",
+        "gold mine: not counted once, because a dash parts its words",
+        "insurance company: not counted once, because it overlaps 'life insurance'",
+    ):
+        assert said in result.stderr
+
+
+def test_german_compounds_are_closed_and_inflected(tmp_path):
+    text = "Die Sündenböcke fuhren mit der Eisenbahn. Ein Eisenbahner fand Gold-Gruben, aber keine Gold Grube."
+    found = found_in(tmp_path, text, "Sündenbock", "eisenbahn", "Goldgrube", language="de")
+    assert found.uses[["compound", "match"]].values.tolist() == [
+        *(["Sündenbock", "Sündenböcke"], ["Eisenbahn", "Eisenbahn"], ["Goldgrube", "Gold-Gruben"])
+    ]
+    assert "written apart" in found.missed["reason"].item()
+
+
+def test_candidates_are_common_nouns_that_belong_together(tmp_path):
+    filler = "The old man saw an old dog, an old house and a man. " * 3 + "It was so, and we were there. " * 60
+    texts = [f"{filler} Hampton Court has a coffee house and red tape. {n}" for n in range(3)]
+    path = json_lines(tmp_path, [*texts, "We left the coffee houses and the gold chain."])
+    assert candidates(corpus_of(path), Cache(tmp_path / "cache"), 1) == ["coffee house", "red tape"]
+    assert candidates(corpus_of(path), Cache(tmp_path / "cache"), 1, most=1) == ["coffee house"]
