@@ -41,10 +41,11 @@ def by_us(texts):
                 yield number, start, end, tag
 
 
-def nouns(tokens):
-    """Common and proper ones, as the matcher takes both."""
+def nouns(tokens, texts):
+    """Common and proper ones, as the matcher takes both. A mark is punctuation, whatever its tag."""
     wanted = (WordClass.NOUN, WordClass.PROPER_NOUN)
-    return {token[:3] for token in tokens if LANGUAGE.tag_class(token[3], "hanta") in wanted}
+    places = (token[:3] for token in tokens if LANGUAGE.tag_class(token[3], "hanta") in wanted)
+    return {(number, start, end) for number, start, end in places if any(map(str.isalnum, texts[number][start:end]))}
 
 
 def treebank(path):
@@ -69,7 +70,7 @@ def treebank(path):
 if len(sys.argv) > 1:
     texts, gold = treebank(Path(sys.argv[1]))
     for name, tagging in (("baseline", by_library), ("ours", by_us)):
-        found = nouns(tagging(texts))
+        found = nouns(tagging(texts), texts)
         right = len(found & gold)
         print(
             f"{name}: precision {right / len(found):.4f}, recall {right / len(gold):.4f}, "
@@ -83,7 +84,8 @@ else:
     baseline, expected = timed(lambda: list(by_library(texts)))
     ours, found = timed(lambda: list(by_us(texts)))
     report(f"tagging {sum(len(text.split()) for text in texts):,} words", baseline, ours, 4)
-    theirs, kept = nouns(expected), nouns(expected) & nouns(found)
+    theirs = nouns(expected, texts)
+    kept = theirs & nouns(found, texts)
     print(f"  {len(set(expected) & set(found)) / len(expected):.2%} of tokens are the same, with the same tag")
     print(f"  {len(kept) / len(theirs):.2%} of the baseline's nouns are ours too")
     assert len(kept) > 0.99 * len(theirs)

@@ -38,6 +38,7 @@ def shown(text, code="en"):
         ("cup,--and cup;—the cup:-a cup!---O", "cup , — and cup ; — the cup : — a cup ! — | O"),
         ("crow’s nest, crows’ nest, isn’t, ‘so’", "crow 's nest , crows ' nest , is n't , ‘ so ’"),
         ("Mr. J. Hay of the U.S. paid 1,200.50. I cannot.", "Mr. J. Hay of the U.S. paid 1,200.50 . | I can not ."),
+        ("I cannot mail a.b@c.org or tea.pdf.The end", "I can not mail a.b@c.org or tea.pdf . | The end"),
         ('"Why?" he said. "Go." (So I did.) O\'Neil', '" Why ? " he said . | " Go . " | ( So I did . ) | O\'Neil'),
     ],
 )

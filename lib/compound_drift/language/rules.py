@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from compound_drift.language.hanta import Analyser
 
 # Raise this when tokenising or tagging changes, so that cached parts are tagged again.
-VERSION = 3
+VERSION = 5
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,18 @@ from compound_drift.language.rules import Language
 
 # A run of one of these, such as a rule or a row of dots, is one token.
 _RUNS = "|".join(f"{re.escape(mark)}+" for mark in ".=*_~#+—–")
+# Web and mail addresses and the names of files. The bounds keep a failed try short.
+_ADDRESS = (
+    r"(?:https?://|www\.)\S*[\w/]|\w[\w.+-]{0,60}+@\w[\w.-]*\w|\w++(?:\.[a-z]\w++){2,}"
+    r"|\w++\.(?:com|org|net|edu|gov|html?|pdf|docx?|txt|xlsx?|jpg)\b"
+)
 
 
 @cache
 def _pattern(language: Language) -> re.Pattern[str]:
-    # Nearly every token is plain letters before a space or a comma, so that is tried first.
+    # Nearly every token is plain letters before a space or a comma, so that is tried first. "Cannot" is two.
     return re.compile(
-        rf"([A-Za-z]++(?=[ ,\n])|,|(?:https?://|www\.)\S*[\w/]|(?:[^\W\d_]\.){{2,}}|[A-HJ-Z]\.(?=\s)"
+        rf"([A-Za-z]++(?=[ ,\n])(?<!annot)|,|(?:[^\W\d_]\.){{2,}}|{_ADDRESS}|[A-HJ-Z]\.(?=\s)"
         rf"|(?=\w{{1,6}}\.)(?i:{'|'.join(language.abbreviations)})\."
         rf"|{language.word_pattern}|[!?]+|{_RUNS}|\S)"
     )
