@@ -18,6 +18,7 @@ from compound_drift.base.messages import StudyError
 from compound_drift.base.study import Corpus
 from compound_drift.corpus import raw
 from compound_drift.corpus.dates import Dating
+from compound_drift.corpus.documents import Describer
 from compound_drift.corpus.files import Source
 from compound_drift.corpus.texts import read_documents, state_of_the_union
 from compound_drift.language import tagger
@@ -32,7 +33,7 @@ TEXTS = [
 
 def documents(path, kind=None, **keys):
     source = Source(path, None, path.name, 0)
-    return list(read_documents(source, kind or source.stem_and_suffix[1][1:], Corpus(**keys), Dating()))
+    return list(read_documents(source, kind or source.stem_and_suffix[1][1:], Describer(Corpus(**keys))))
 
 
 def json_lines(path, *rows):
@@ -49,7 +50,7 @@ def test_every_raw_format_gives_the_tagged_text(tmp_path, name):
 def test_compressed_files(tmp_path, suffix, module):
     path = tmp_path / f"a.JSONL.{suffix}"
     path.write_bytes(module.compress('\ufeff{"Year": "1854", "Text": "gold", "ID": 0}\r\n\r\n'.encode()))
-    assert documents(path) == [("0", 1854, "gold")]
+    assert documents(path) == [("0", 1854, "gold", "{}")]
 
 
 @settings(max_examples=60, derandomize=True, deadline=None, database=None)
@@ -66,7 +67,7 @@ def test_any_rows_are_read_as_they_were_written(rows, kind):
             table.to_csv(path, index=False, quoting=csv.QUOTE_NONNUMERIC)
         else:
             table.to_parquet(path)
-        assert [document[1:] for document in documents(path)] == rows
+        assert [document[1:3] for document in documents(path)] == rows
 
 
 def test_an_unclosed_quotation_mark_in_tsv_is_text(tmp_path):
@@ -91,7 +92,7 @@ def test_named_columns_and_encoding(tmp_path):
 def test_parquet_dates_and_missing_values(tmp_path):
     dates = [datetime.date(1854, 5, 2), datetime.date(1901, 1, 1)]
     pd.DataFrame({"year": [None, 1900.0], "date": dates, "text": ["gold", None]}).to_parquet(tmp_path / "a.parquet")
-    assert [document[1:] for document in documents(tmp_path / "a.parquet")] == [(1854, "gold"), (1900, "")]
+    assert [document[1:3] for document in documents(tmp_path / "a.parquet")] == [(1854, "gold"), (1900, "")]
 
 
 def test_characters_that_cannot_be_stored_become_spaces(tmp_path):

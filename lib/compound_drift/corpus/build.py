@@ -24,7 +24,7 @@ from compound_drift.corpus.tagged import read_part
 from compound_drift.language import get_language, tagger
 
 # Raise this when a reader changes, so that cached corpora are read again. Tags are kept.
-VERSION = 2
+VERSION = 3
 
 
 class Surveyed(NamedTuple):
@@ -55,7 +55,7 @@ def identify(settings: Corpus, cache: Cache) -> tuple[Tagging, tuple]:
     if settings.spacy_model:
         model = tagger.find_model(settings.spacy_model, lambda folder: checksums(corpus_files(folder), folder, cache))
     tagging, sums = Tagging(get_language(), model), input_checksums(settings, cache)
-    reading = settings.model_dump(exclude={"path", "package", "sources", "spacy_model", "enriched", "note"})
+    reading = settings.model_dump(exclude={"path", "package", "sources", "metadata", "spacy_model", "enriched", "note"})
     return tagging, (VERSION, FORMAT_VERSION, tagging.identity, reading, sums)
 
 
@@ -92,10 +92,11 @@ def input_checksums(settings: Corpus, cache: Cache | None = None) -> dict[str, s
         name = f"{settings.package} {importlib.metadata.version(settings.package)}"
         return {name: hashlib.sha256(listing.encode()).hexdigest()}
     files = corpus_files(settings.path, cache)
-    if settings.sources:
-        if not settings.sources.is_file():
-            raise StudyError(f"{settings.sources}: no such file (`sources` under [corpus]).")
-        files[f"sources: {settings.sources.name}"] = settings.sources
+    for key in ("sources", "metadata"):
+        if table := getattr(settings, key):
+            if not table.is_file():
+                raise StudyError(f"{table}: no such file (`{key}` under [corpus]).")
+            files[f"{key}: {table.name}"] = table
     return checksums(files, settings.path, cache)
 
 
@@ -109,18 +110,15 @@ def _choice(settings: Corpus, cache: Cache) -> Choice:
     choice = choose(list(sources_in(corpus_files(settings.path, cache))), settings, settings.path)
     if choice.format in TAGGED and not ascii_alike:
         raise StudyError(f"{settings.path}: tagged files cannot be read as {settings.encoding}. Save them as UTF-8.")
-    if table := settings.sources:
+    if table := settings.metadata or (choice.format == "coha" and settings.sources):
         choice = choice._replace(sources_table=next(sources_in({table.name: table}), None))
-    if choice.format in TAGGED:
-        unused = ["text_column", "spacy_model"] + ["sources"] * (choice.format != "coha")
-        unused += ["date_column", "id_column"] * (choice.format == "coha")
-    else:
-        unused = ["columns", "tagset", "sources"] + ["text_column", "date_column", "id_column"] * (
-            choice.format == "txt"
-        )
-    remarks = [f"`{key}` under [corpus] has no effect on {choice.format}." for key in unused if getattr(settings, key)]
-    table_source = choice.sources_table if choice.format == "coha" else None
-    return choice._replace(sources_table=table_source, remarks=choice.remarks + remarks)
+    unused = ["text_column", "spacy_model"] if choice.format in TAGGED else ["columns", "tagset"]
+    unused += ["sources"] * (choice.format != "coha" or bool(settings.metadata))
+    if choice.format in ("txt", "tei", "tei-tagged", "coha"):
+        unused += ["text_column"] + ["date_column", "id_column"] * (not choice.sources_table)
+    unused = [key for key in dict.fromkeys(unused) if getattr(settings, key)]
+    remarks = [f"`{key}` under [corpus] has no effect on {choice.format}." for key in unused]
+    return choice._replace(remarks=choice.remarks + remarks)
 
 
 def _parts(

@@ -72,6 +72,9 @@ def readable(what: Source | Path) -> Iterator[None]:
         yield
     except (PermissionError, FileNotFoundError) as error:
         raise StudyError(f"{error.filename or what}: cannot be read ({error.strerror}).") from error
+    except MemoryError as error:
+        advice = "Free some memory, or split it into smaller files or texts."
+        raise StudyError(f"{what}: there is not enough memory to read it. {advice}") from error
     except UNREADABLE as error:
         raise StudyError(f"{what}: a broken file or archive ({error}). Download or pack it again.") from error
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from statistics import mode
 from typing import NamedTuple
@@ -9,30 +10,38 @@ from typing import NamedTuple
 from more_itertools import flatten, map_reduce
 
 from compound_drift.base.messages import StudyError
+from compound_drift.base.sheets import column_name, read_sheet
 from compound_drift.base.study import Corpus
+from compound_drift.corpus import tei
 from compound_drift.corpus.dates import COHA_NAME
-from compound_drift.corpus.files import Source, is_clutter
+from compound_drift.corpus.files import Source, is_clutter, readable
+from compound_drift.corpus.metadata import FILES
+from compound_drift.language import get_language
+from compound_drift.language.tags import WordClass
 
-TAGGED = ("coha", "vrt", "conllu")
-FORMATS = (*TAGGED, "jsonl", "csv", "tsv", "parquet")
-SUFFIXES = {f".{kind}": kind for kind in FORMATS[1:]} | {".wlp": "coha", ".vert": "vrt", ".conll": "conllu"}
+TAGGED = ("coha", "vrt", "conllu", "tei-tagged")
+SUFFIXES = {f".{kind}": kind for kind in ("vrt", "conllu", "jsonl", "csv", "tsv", "parquet")}
+SUFFIXES |= {".wlp": "coha", ".vert": "vrt", ".conll": "conllu", ".conllup": "conllu", ".cupt": "conllu"}
 SUFFIXES |= {".ndjson": "jsonl", ".json": "jsonl", ".tab": "tsv", ".pq": "parquet"}
 TEXT_SUFFIXES = (".txt", ".text")
+XML_SUFFIXES = (".xml", ".tei")
 HEAD_BYTES = 1 << 13
+# Enough to get past a TEI header.
+XML_HEAD_BYTES = 1 << 18
 # A folder of .txt files is judged by this many of them.
 LOOKS = 5
 _COMPANION = re.compile(
-    r"read[ _-]?me.*|licen[cs]e(-.*)?|copying|citation|changelog|manifest|metadata|notes|lexicon|.*(md5|sha\d+)sums?",
+    r"read[ _-]?me.*|licen[cs]e(-.*)?|copying|citation|changelog|manifest|metadata|notes|(co[ch]+a[ _-])?lexicon|.*(md5|sha\d+)sums?",
     re.IGNORECASE,
 )
-_SOURCES = re.compile(r"(co[ch]+a[ _-])?sources([ _-]co[ch]+a.*)?", re.IGNORECASE)
+_SOURCES = re.compile(r"(co[ch]+a[ _-])?sources([ _-]co[ch]+a.*)?(\.utf-?8)?", re.IGNORECASE)
 _TABLE_SUFFIXES = (".txt", ".tsv", ".csv", ".xlsx")
 
 
 class Choice(NamedTuple):
     format: str
     texts: list[Source]
-    sources_table: Source | None
+    sources_table: Source | None  # of metadata, or COHA's
     remarks: list[str]
 
 
@@ -40,12 +49,19 @@ def choose(sources: list[Source], settings: Corpus, root: Path) -> Choice:
     """A file that the study names is always taken. In a folder or zip, every file left out is reported."""
     named = len(sources) == 1 and sources[0].member is None and sources[0].path == root
     visible = sources if named else [source for source in sources if not is_clutter(source.name)]
-    tables = [source for source in visible if not named and _is_sources_table(source, settings)]
+    tables = [] if named else [source for source in visible if _is_table(source, settings)]
     candidates = [s for s in visible if named or not (s in tables or _COMPANION.fullmatch(s.stem_and_suffix[0]))]
-    found = _by_format(candidates, named)
+    found = _by_format(candidates, named, settings)
+    remarks = []
+    if not named and not settings.metadata and (lone := _lone_table(found, settings)):
+        tables.append(lone)
+        found = _by_format([source for source in candidates if source != lone], named, settings)
+        remarks.append(f"{lone} has no column of texts, and is taken as the table of their dates and fields.")
     if settings.format:
         # Files that look like the format come first, then those with no clear format, then any.
         chosen: str = settings.format
+        if chosen == "tei" and "tei" not in found and "tei-tagged" in found:
+            chosen = "tei-tagged"
         texts = found.get(chosen) or found.get("txt") or found.get("") or candidates
     else:
         found.pop("", None)
@@ -58,28 +74,44 @@ def choose(sources: list[Source], settings: Corpus, root: Path) -> Choice:
     if not texts:
         what = f"the format of {_some(visible)} is unknown" if visible else "it holds no file"
         raise StudyError(
-            f"{root}: {what}. A corpus is COHA or CCOHA files, .vrt, .conllu, .jsonl, .csv, .tsv, .parquet or dated "
+            f"{root}: {what}. A corpus is COHA or CCOHA files, .vrt, .conllu, TEI .xml, .jsonl, .csv, .tsv, .parquet or "
             ".txt files, loose, in a .zip or as .gz, .bz2 or .xz. For another ending, set `format` under [corpus]."
         )
-    table = tables[0] if tables and chosen == "coha" else None
+    tables = [table for table in tables if chosen == "coha" or not _SOURCES.fullmatch(table.stem_and_suffix[0])]
+    table = min(tables, key=lambda table: table.name.count("/"), default=None)
     copies = _repeated_texts(texts) if chosen == "coha" else {}
     copies |= _unpacked_copies([source for source in texts if source not in copies])
     taken = {*texts, table}
     strays = [source for source in sources if source not in taken]
-    remarks = [f"{root}: left out as not {chosen} text: {_some(strays)}."] if strays else []
+    if strays:
+        remarks.append(f"{root}: left out as not {chosen} text: {_some(strays)}.")
     if copies:
         remarks.append(f"{root}: left out as copies of other files: {_some(copies)}.")
     return Choice(chosen, [source for source in texts if source not in copies], table, remarks)
 
 
-def _is_sources_table(source: Source, settings: Corpus) -> bool:
-    if settings.sources:
-        return source.path == settings.sources
+def _is_table(source: Source, settings: Corpus) -> bool:
+    if named := settings.metadata or settings.sources:
+        return source.path == named
     stem, suffix = source.stem_and_suffix
+    if stem.lower() == "metadata":
+        return suffix in _TABLE_SUFFIXES[1:]
     return suffix in _TABLE_SUFFIXES and bool(_SOURCES.fullmatch(stem))
 
 
-def _by_format(sources: list[Source], named: bool) -> dict[str, list[Source]]:
+def _lone_table(found: dict[str, list[Source]], settings: Corpus) -> Source | None:
+    """The one CSV or TSV beside files of another format, if it lists files and holds no texts."""
+    tables = found.get("csv", []) + found.get("tsv", [])
+    if len(tables) != 1 or not found.keys() - {"csv", "tsv", ""}:
+        return None
+    with suppress(StudyError), readable(tables[0]):
+        columns = read_sheet(tables[0].open, tables[0].name, FILES, remark=lambda *_: None).columns
+        if column_name(settings.text_column or "text") not in columns:
+            return tables[0]
+    return None
+
+
+def _by_format(sources: list[Source], named: bool, settings: Corpus) -> dict[str, list[Source]]:
     """The format "" is unknown. A folder's .txt files have the format of most of them."""
     folders = map_reduce((s for s in sources if s.stem_and_suffix[1] in TEXT_SUFFIXES), lambda source: source.folder)
     looks = {name: [*filter(None, map(_content, files[:: -(-len(files) // LOOKS)]))] for name, files in folders.items()}
@@ -88,6 +120,8 @@ def _by_format(sources: list[Source], named: bool) -> dict[str, list[Source]]:
     def format_of(source: Source) -> str:
         if (suffix := source.stem_and_suffix[1]) in TEXT_SUFFIXES:
             return usual[source.folder]
+        if (suffix in XML_SUFFIXES or (named and suffix not in SUFFIXES)) and (kind := _kind_of_tei(source, settings)):
+            return kind
         return SUFFIXES.get(suffix) or (named and _content(source) or "").replace("txt", "")
 
     return map_reduce(sources, format_of)
@@ -96,6 +130,18 @@ def _by_format(sources: list[Source], named: bool) -> dict[str, list[Source]]:
 def _content(source: Source) -> str | None:
     with source.reading() as file:
         return format_of_head(file.read(HEAD_BYTES))
+
+
+def _kind_of_tei(source: Source, settings: Corpus) -> str | None:
+    """Words count as tagged only if their tags tell the nouns. Otherwise they are tagged anew, as plain text is."""
+    with source.reading() as file:
+        head = file.read(XML_HEAD_BYTES).replace(b"\0", b"")  # UTF-16 will do
+    if not tei.ROOT.search(head):
+        return None
+    words = re.findall(r"<(?:\w+:)?w\s([^<>]*)", head.decode("latin-1"))
+    tags = {tei.tag_of(dict(re.findall(r"""(\w+)=["']([^"']*)""", word))) for word in words[:500]}
+    language = get_language()
+    return "tei-tagged" if any(language.tag_class(tag, settings.tagset) == WordClass.NOUN for tag in tags) else "tei"
 
 
 def format_of_head(head: bytes) -> str | None:
@@ -107,8 +153,10 @@ def format_of_head(head: bytes) -> str | None:
         return "jsonl"
     if re.match(rb'"?@@\d+"?[\t,;]', lines[0]):
         return "coha"
-    if any(re.match(rb"1(\t[^\t]+){9}\t*$", line) for line in lines):
+    if lines[0].startswith(b"# global.columns") or any(re.match(rb"1(\t[^\t]+){9}\t*$", line) for line in lines):
         return "conllu"
+    if any(re.match(rb"<!-- (#vrt|Positional attributes)", line) for line in lines):
+        return "vrt"
     rows = [line.strip().split(b"\t") for line in lines if b"\t" in line or not line.startswith(b"<")]
     if any(re.match(rb"<(text|doc)\b", line) for line in lines) and 2 * sum(len(row) > 1 for row in rows) > len(rows):
         return "vrt"

@@ -16,7 +16,7 @@ ROLES = {
     **dict.fromkeys(["word", "form", "token"], "form"),
     **dict.fromkeys(["tag", "pos"], "tag"),
     **dict.fromkeys(["text_id", "textid"], "text"),
-    "lemma": "lemma",
+    **dict.fromkeys(["lemma", "lempos"], "lemma"),
 }
 USUAL = {
     "coha": {
@@ -26,7 +26,10 @@ USUAL = {
     },
     "vrt": {2: ("word", "tag"), 3: ("word", "tag", "lemma")},
 }
-_DECLARED = re.compile(rb"#vrt positional-attributes:(.*?)(-->|\n)")
+_DECLARED = re.compile(rb"(?:#vrt positional-|<!-- Positional )attributes:(.*?)(-->|\n)")
+_PLUS = re.compile(rb"# *global\.columns *=(.*)")
+# Sketch Engine's lemma with its word class, as in mine-n.
+LEMPOS = r"-[a-z]$"
 
 
 class Layout(NamedTuple):
@@ -39,6 +42,8 @@ class Layout(NamedTuple):
     text: int | None = None
     # CoNLL-U's other column of tags, for rows whose first is "_".
     second_tag: int | None = None
+    number: int | None = 0  # CoNLL-U's ID
+    lempos: bool = False
 
 
 def layout_of(head: bytes, source: Source, kind: str, settings: Corpus) -> Layout:
@@ -47,17 +52,37 @@ def layout_of(head: bytes, source: Source, kind: str, settings: Corpus) -> Layou
         raise StudyError(f"{source}: a tagged file cannot be read as UTF-16. Save it as UTF-8.")
     if b"\r" in head[:1000] and head.count(b"\r", 0, 1 << 16) > 2 * head.count(b"\n", 0, 1 << 16):
         raise StudyError(f"{source}: its lines end in CR alone. Save it with LF or CRLF line endings.")
-    if settings.columns:
-        return _named(settings.columns, "`columns` under [corpus]")
-    if kind == "conllu":
-        tag, second_tag = (3, 4) if settings.tagset in (None, "universal") else (4, 3)
-        return Layout(10, form=1, lemma=2, tag=tag, second_tag=second_tag)
-    if kind == "vrt" and (declared := _DECLARED.search(head, 0, 1 << 13)):
-        return _named(tuple(declared[1].decode("latin-1").split()), f"{source}: positional-attributes")
+    if kind == "conllu" and not settings.columns:
+        return _conllu(head, settings)
     markup = (b"<", b"@@", b"##")
-    lines = head[: 1 << 13].removeprefix(BOM).split(b"\n", LOOKED_AT)[:-1]
+    # Kielipankki's comments and a text's attributes can be long.
+    first_row = re.search(rb"(?m)^[^<\s]", head.removeprefix(BOM))
+    lines = head.removeprefix(BOM)[first_row.start() if first_row else 0 :][: 1 << 13].split(b"\n", LOOKED_AT)[:-1]
     rows = [line.rstrip().split(b"\t") for line in lines if line.strip() and not line.lstrip().startswith(markup)]
     rows = [row for row in rows if row != [b"txt"] and not row[-1].startswith(b"@@")]
+    if settings.columns:
+        layout = _named(settings.columns, "`columns` under [corpus]")
+    elif kind == "vrt" and (declared := _DECLARED.search(head)):
+        layout = _named(tuple(declared[1].decode("latin-1").split()), f"{source}: positional-attributes")
+    else:
+        layout = _usual(lines, rows, source, kind)
+    lemmas = [row[layout.lemma] for row in rows if layout.lemma is not None and len(row) > layout.lemma]
+    return layout._replace(lempos=2 * sum(bool(re.search(LEMPOS.encode(), cell)) for cell in lemmas) > len(lemmas))
+
+
+def _conllu(head: bytes, settings: Corpus) -> Layout:
+    """CoNLL-U Plus names its columns in its first line."""
+    declared = _PLUS.search(head, 0, 1 << 13)
+    names = declared[1].decode("latin-1").upper().split() if declared else []
+    if "FORM" not in names or not {"UPOS", "XPOS"}.intersection(names):
+        names = ["ID", "FORM", "LEMMA", "UPOS", "XPOS", *[""] * 5]
+    at = {name: number for number, name in enumerate(names)}
+    order = ("UPOS", "XPOS") if settings.tagset in (None, "universal") else ("XPOS", "UPOS")
+    tags = [at[name] for name in order if name in at]
+    return Layout(len(names), at["FORM"], tags[0], at.get("LEMMA"), second_tag=tags[-1], number=at.get("ID"))
+
+
+def _usual(lines: list[bytes], rows: list[list[bytes]], source: Source, kind: str) -> Layout:
     # A blank tag shortens a row, so a tie goes to the wider.
     widths = sorted(map(len, rows), reverse=True)
     width = max(dict.fromkeys(widths), key=widths.count, default=3)
@@ -91,12 +116,14 @@ def _is_misfit(layout: Layout, rows: list[list[bytes]]) -> bool:
 
 
 def _tags_in(rows: list[list[bytes]], column: int) -> int:
-    cells = (row[column].decode("latin-1") for row in rows if len(row) > column)
+    cells = (row[column].strip(b"|").decode("latin-1") for row in rows if len(row) > column)
     return sum(len(cell) < 20 and get_language().tag_class(cell) != WordClass.OTHER for cell in cells)
 
 
 def _named(names: tuple[str, ...], where: str) -> Layout:
-    columns = {ROLES[name]: i for i, name in reversed(list(enumerate(map(str.lower, names)))) if name in ROLES}
+    # Korp ends the name of a column of sets with a slash. A plain lemma outranks Sketch Engine's.
+    numbered = sorted(enumerate(name.lower().rstrip("/") for name in names), key=lambda pair: pair[1] == "lempos")
+    columns = {ROLES[name]: number for number, name in reversed(numbered) if name in ROLES}
     if not {"form", "tag"} <= columns.keys():
         raise StudyError(f'{where} must name a "word" and a "tag" column, as in ["word", "tag", "lemma"].')
-    return Layout(len(names), **columns)
+    return Layout(len(names), columns["form"], columns["tag"], columns.get("lemma"), columns.get("text"))

@@ -13,18 +13,13 @@ import pandas as pd
 import pyarrow as pa
 
 from compound_drift.base.cache import Cache, Piece
+from compound_drift.corpus.documents import Document
 from compound_drift.corpus.parts import Part, read_table, with_short_sentences
 from compound_drift.language import Language, tagger
 
 # About ten seconds of tagging: the most that a crash can lose.
 PART_CHARACTERS = 1_500_000
 DIGESTS = "digests.npy"
-
-
-class Document(NamedTuple):
-    id: str
-    year: int
-    text: str
 
 
 def in_parts(documents: Iterable[Document]) -> Iterator[list[Document]]:

@@ -3,7 +3,6 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
 from pathlib import Path
 
 import pyarrow as pa
@@ -11,11 +10,12 @@ import pyarrow.parquet as pq
 from more_itertools import constrained_batches
 
 from compound_drift.base.study import Corpus
-from compound_drift.corpus.dates import Dating
-from compound_drift.corpus.extents import extents
+from compound_drift.corpus.documents import Describer, Document
+from compound_drift.corpus.duplicates import fingerprint
+from compound_drift.corpus.extents import Extent, extents
 from compound_drift.corpus.files import Source
 from compound_drift.corpus.formats import TAGGED
-from compound_drift.corpus.raw import Document, in_parts
+from compound_drift.corpus.raw import in_parts
 from compound_drift.corpus.texts import read_documents, state_of_the_union
 
 # About four million tokens of COHA.
@@ -35,47 +35,38 @@ def _unpacked_size(source: Source) -> int:
 
 def survey(folder: Path, sources: Sequence[Source], kind: str, settings: Corpus, table: Source | None) -> None:
     """List each part's documents in N.parquet: raw text itself, or the places of tagged text."""
-    dating = Dating()
-    if kind in TAGGED:
-        listings = _tagged_listings(sources, kind, settings, dating, table)
-    else:
-        listings = _raw_listings(sources, kind, settings, dating)
+    describer = Describer(settings, table)
+    listings = (_tagged_listings if kind in TAGGED else _raw_listings)(sources, kind, describer)
     years: Counter[int] = Counter()
     parts = 0
     for parts, listing in enumerate(listings, 1):
         pq.write_table(listing, folder / f"{parts}.parquet", compression="zstd", write_statistics=False)
         years.update(listing["year"].to_pylist())
-    (folder / "survey.json").write_text(json.dumps({"parts": parts, "years": list(years), "remarks": dating.remarks}))
+    (folder / "survey.json").write_text(
+        json.dumps({"parts": parts, "years": list(years), "remarks": describer.remarks})
+    )
 
 
-def _raw_listings(sources: Sequence[Source], kind: str, settings: Corpus, dating: Dating) -> Iterator[pa.Table]:
-    # A part never spans two tables, or two years of .txt files, so that a change to one leaves the others' tags good.
-    runs: Iterable[Iterable[Document]]
-    if kind == "sotu":
-        runs = [state_of_the_union()]
-    elif kind == "txt":
-        by_year = groupby(sorted(sources, key=lambda source: dating.of_name(source) or 0), key=dating.of_name)
-        runs = ((text for s in files for text in read_documents(s, kind, settings, dating)) for _, files in by_year)
-    else:
-        runs = (read_documents(source, kind, settings, dating) for source in sources)
-    for run in runs:
-        for part in in_parts(run):
-            yield _table(part, Document._fields)
+def _raw_listings(sources: Sequence[Source], kind: str, describer: Describer) -> Iterator[pa.Table]:
+    documents = (document for source in sources for document in read_documents(source, kind, describer))
+    for part in in_parts(state_of_the_union() if kind == "sotu" else documents):
+        prints = pa.array([fingerprint(document.text) for document in part], pa.int64())
+        yield _table(part, Document._fields).append_column("fingerprint", prints)
 
 
-def _tagged_listings(
-    sources: Sequence[Source], kind: str, settings: Corpus, dating: Dating, table: Source | None
-) -> Iterator[pa.Table]:
-    columns = ("file", "id", "year", "start", "stop")
+def _tagged_listings(sources: Sequence[Source], kind: str, describer: Describer) -> Iterator[pa.Table]:
+    columns = ("file", *Extent._fields)
     rows: list[tuple] = []
     size = 0
     for number, source in enumerate(sources):
-        found = list(extents(source, kind, settings, dating, table))
+        found = list(extents(source, kind, describer))
         packed = source.member or source.compression
         limit = max(PART_BYTES, found[-1].start // PARTS_OF_COMPRESSED if packed and found else 0)
         for extent in found:
             rows.append((number, *extent))
-            size += max(extent.stop if extent.stop >= 0 else source.size, extent.start) - extent.start
+            # TEI's works are numbered, and their sizes are unknown.
+            stop = extent.stop if extent.stop >= 0 else source.size
+            size += _unpacked_size(source) // len(found) if kind == "tei-tagged" else max(stop - extent.start, 0)
             if size >= limit:
                 yield _table(rows, columns)
                 rows, size = [], 0

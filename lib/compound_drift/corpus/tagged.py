@@ -1,23 +1,24 @@
-"""Tagged text (COHA, VRT, CoNLL-U) to tokens. Lines are numbered by content, and only the distinct ones are parsed."""
+"""Tagged text (COHA, VRT, CoNLL-U, TEI) to tokens. Lines are numbered by content; only distinct ones are parsed."""
 
 import codecs
 import html
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, islice
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from more_itertools import constrained_batches
 
 from compound_drift.base.messages import StudyError
 from compound_drift.base.study import Corpus
+from compound_drift.corpus import tei
+from compound_drift.corpus.duplicates import token_fingerprints
 from compound_drift.corpus.files import Source
-from compound_drift.corpus.layouts import Layout, layout_of
+from compound_drift.corpus.layouts import LEMPOS, Layout, layout_of
 from compound_drift.corpus.lines import BOM, Lines, blocks, place
 from compound_drift.corpus.parts import Part, read_table, with_short_sentences
 from compound_drift.language import get_language
@@ -51,11 +52,14 @@ class Block(NamedTuple):
 
 
 def read_part(folder: Path, listing: Path, sources: Sequence[Source], kind: str, settings: Corpus) -> None:
-    """`listing` has a row for each document: id, year, file (a number of `sources`), start and stop."""
+    """`listing` has a row for each document: id, year, fields, file (a number of `sources`), start and stop."""
     documents = read_table(listing)
     types = [pa.table({"form": [""], "lemma": [""], "word_class": pa.array([0], pa.int8())})]
     codes, lengths = [np.empty(0, np.int32)], np.zeros(len(documents), np.int64)
-    for batch in _batches(_blocks(documents, sources, kind, settings)):
+    every = _blocks(documents, sources, kind, settings)
+    if kind == "tei-tagged":
+        every, kind, settings = _tei_blocks(documents, sources), "vrt", settings.model_copy(update={"encoding": None})
+    for batch in _batches(every):
         lines = Lines(b"".join(block.data for block in batch))
         new_types, new_codes = _encode(lines, batch, kind, settings, sum(map(len, types)))
         types.append(new_types)
@@ -65,10 +69,9 @@ def read_part(folder: Path, listing: Path, sources: Sequence[Source], kind: str,
     table = pa.concat_tables(types)
     is_stop = np.asarray(pc.is_in(table["form"], pa.array(STOPS if kind != "conllu" else [], pa.string())))
     tokens, lengths, dropped = _in_sentences(np.concatenate(codes), lengths, is_stop)
-    listed = pd.DataFrame(
-        {"id": documents["id"].to_pandas(), "year": documents["year"].to_numpy(), "length": lengths}
-        | {"dropped_rows": dropped, "split_sentences": 0}
-    )
+    listed = documents.select(["id", "year", "fields"]).to_pandas()
+    prints = token_fingerprints(table["form"], tokens, lengths)
+    listed = listed.assign(length=lengths, dropped_rows=dropped, split_sentences=0, fingerprint=prints)
     with_short_sentences(Part(table, tokens, listed)).save(folder)
 
 
@@ -86,6 +89,15 @@ def _blocks(documents: pa.Table, sources: Sequence[Source], kind: str, settings:
                     skipped = len(BOM) if data.startswith(BOM) else 0
                     yield Block(layout, document, source, offset + skipped, data[skipped:])
                     offset += len(data)
+
+
+def _tei_blocks(documents: pa.Table, sources: Sequence[Source]) -> Iterator[Block]:
+    rows = enumerate(zip(documents["file"].to_pylist(), documents["start"].to_pylist(), strict=True))
+    for file, in_file in groupby(rows, key=lambda row: row[1][0]):
+        wanted = {number: document for document, (_, number) in in_file}
+        for number, work in enumerate(islice(tei.works(sources[file], lambda *_: None), max(wanted) + 1)):
+            if number in wanted:
+                yield Block(Layout(3, form=0, tag=1, lemma=2), wanted[number], sources[file], 0, tei.vertical(work))
 
 
 def _batches(every: Iterator[Block]) -> Iterator[list[Block]]:
@@ -129,19 +141,23 @@ def _encode(lines: Lines, batch: list[Block], kind: str, settings: Corpus, known
 def _conllu_kinds(lines: Lines, batch: list[Block]) -> np.ndarray:
     """1 for a token. The ID decides: a range (2-3) or a decimal (2.1) is none."""
     codes = np.full(len(lines), IGNORED, np.int32)
-    rows = np.flatnonzero(lines.bytes[lines.bounds[:-1]] != ord("#"))
-    ids = lines.columns(0, 0).take(rows).dictionary_encode()
+    layout, comments = batch[0].layout, lines.bytes[lines.bounds[:-1]] == ord("#")
     patterns = [(rb"\d+", 1), (rb"", SENTENCE_END), (rb"\d+[-.]\d+|(\xef\xbb\xbf)?#.*", IGNORED), (rb"(?s).*", DROPPED)]
+    if layout.number != 0:  # CoNLL-U Plus may start with the word, which may be "#"
+        comments &= lines.widths < layout.width
+    if layout.number is None:
+        patterns = [(rb"", SENTENCE_END), (rb"(?s).*", 1)]
+    rows = np.flatnonzero(~comments)
+    ids = lines.columns(layout.number or 0, layout.number or 0).take(rows).dictionary_encode()
     kinds = [next(k for p, k in patterns if re.fullmatch(p, name.strip())) for name in ids.dictionary.to_pylist()]
     codes[rows] = np.array(kinds, np.int32)[ids.indices.to_numpy()]
-    layout = batch[0].layout
     faulty = (codes == DROPPED) | ((codes > 0) & (lines.widths <= max(layout.form, layout.tag)))
     blank = np.flatnonzero((codes == SENTENCE_END) & (lines.widths > 1))
     faulty[blank] = [bool(line.strip()) for line in lines.whole().take(blank).to_pylist()]
     if faulty.any():
         raise StudyError(
             f"{_place(batch, lines.bounds[faulty.argmax()])}: not a CoNLL-U row, "
-            "which has a number and nine more columns, with tabs between them."
+            f"which has a number and {layout.width - 1} more columns, with tabs between them."
         )
     return codes
 
@@ -190,10 +206,21 @@ def _parse(rows: pa.Array, layout: Layout, first: int, kind: str, tagset: str | 
     forms, lemmas, tags = (array.filter(is_token) for array in (forms, lemmas, tags))
     if kind != "conllu":
         forms, lemmas = _unescaped(forms), _unescaped(lemmas)
+    if kind == "vrt":
+        lemmas, tags = _first_of_sets(lemmas), _first_of_sets(tags)
+    if layout.lempos:
+        lemmas = pc.replace_substring_regex(lemmas, LEMPOS, "")
     no_lemma = among(lemmas, [*NO_VALUE, "_"] if kind == "conllu" else NO_VALUE) | among(forms, ["@"])
     lemmas = pc.utf8_lower(pc.if_else(no_lemma, forms, lemmas))
     classes = get_language().word_classes(forms, lemmas, tags, tagset)
     return pa.table({"form": forms, "lemma": lemmas, "word_class": classes}), kinds
+
+
+def _first_of_sets(cells: pa.Array) -> pa.Array:
+    """Korp writes a set as |mine|mining|, best first and perhaps with scores (|mine:0.9|), and an empty one as |."""
+    if not pc.any(pc.starts_with(cells, "|")).as_py():
+        return cells
+    return pc.replace_substring_regex(cells, r"^\|(?:([^|]*?)(?::-?\d\.\d+)?\|(?:.*\|)?)?$", r"\1")
 
 
 def _unescaped(cells: pa.Array) -> pa.Array:
