@@ -13,6 +13,7 @@ from compound_drift.base.cache import Cache, Piece
 from compound_drift.base.messages import StudyError, notice
 from compound_drift.base.study import Corpus, Slice
 from compound_drift.base.workers import Workers
+from compound_drift.corpus.duplicates import remarks_on_duplicates
 from compound_drift.corpus.files import Source, checksums, corpus_files, sources_in
 from compound_drift.corpus.formats import TAGGED, Choice, choose
 from compound_drift.corpus.merge import write_store
@@ -43,6 +44,8 @@ def build_store(settings: Corpus, span: Slice | None, cache: Cache, workers: Wor
         kind, listings, remarks = surveyed(settings, key, span, cache, workers)
         pieces, parts = _parts(listings, kind, settings, tagging, cache)
         workers.finish(pieces)
+        if kind in TAGGED:
+            remarks += remarks_on_duplicates(piece.folder / "documents.parquet" for piece in pieces)
         workers.finish([cache.piece("store", key, write_store, parts, remarks, tagging.language.code)])
     store = Store(stored.folder)
     _report(store, span, settings)
@@ -76,7 +79,8 @@ def surveyed(settings: Corpus, key: tuple, span: Slice | None, cache: Cache, wor
         for piece, summary, group in zip(surveys, found, groups, strict=True)
         for number in range(summary["parts"])
     ]
-    return Surveyed(choice.format, listings, [*choice.remarks, *remarks.values()])
+    duplicates = [] if choice.format in TAGGED else remarks_on_duplicates(listing for listing, _ in listings)
+    return Surveyed(choice.format, listings, [*choice.remarks, *remarks.values(), *duplicates])
 
 
 def input_checksums(settings: Corpus, cache: Cache | None = None) -> dict[str, str]:

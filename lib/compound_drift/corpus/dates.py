@@ -14,15 +14,17 @@ _TIME = re.compile(r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?\s*(?:[AP]M)?\s*(?:GMT|UTC)
 # 1854, 1850s or 18540302.
 _YEAR = re.compile(r"(?<!\d)([12]\d{3})(?:(['’]?s\b|s_)|(?:0[1-9]|1[0-2])[0-3]\d)?(?!\d)")
 _COMPACT = re.compile(r"(1\d|20)\d\d(0[1-9]|1[0-2])[0-3]\d[0-2]\d([0-5]\d){1,2}")  # 185408091230
-_EPOCH = re.compile(r"(0|-?[1-9]\d{7,19})(?:\.\d+)?")
+# As the first of a file, a short count could be Excel's days, and one of eight digits a slip for 18540809.
+_FIRST_EPOCH = re.compile(r"(0|-?[1-9]\d{5}00|-?[1-9]\d{8,19})(?:\.\d+)?")
+_EPOCH = re.compile(r"(0|-?[1-9]\d{4,19})(?:\.\d+)?")
 # Digits in a file's name that are no year: those of a UUID or a hash, and a shard's number.
 _SERIAL = re.compile(
     r"[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|(?=\d*[a-f])[\da-f]{16,}|^(part|shard|chunk)[._-]?\d+(?=\D*$)",
     re.IGNORECASE,
 )
 _CATALOGUE = re.compile(r"(?<![a-z])pg[_-]?(\d+)", re.IGNORECASE)
-# Nothing in English or German is older. The last year allows for books that are dated ahead.
-POSSIBLE_YEARS = range(600, datetime.date.today().year + 2)
+# Nothing in English or German is older. A few years ahead are allowed, for a clock that is wrong.
+POSSIBLE_YEARS = range(600, datetime.date.today().year + 6)
 # Other numbers in a file's name are serial numbers.
 NAMED_YEARS = range(1400, POSSIBLE_YEARS.stop)
 DAY = 86_400
@@ -93,7 +95,7 @@ class Dating:
         # Milliseconds can look like a compact time, but then they hardly ever end on a whole minute.
         if _COMPACT.fullmatch(text) and not self.ticks and int(text) % 60_000:
             return int(text[:4])
-        if column != "year" and (count := _EPOCH.fullmatch(text)) and not re.fullmatch(r"\d{7}[1-9]", text):
+        if column != "year" and (count := (_EPOCH if self.ticks else _FIRST_EPOCH).fullmatch(text)):
             return self._since_1970(int(count[1]), place)
         if years:
             cause = "holds more than one year" if len(years) > 1 else "is negative"

@@ -2,10 +2,14 @@
 
 import hashlib
 import string
+from collections.abc import Iterable
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+
+from compound_drift.corpus.parts import read_table
 
 # Shorter texts, such as "Applause.", recur by nature.
 LEAST_LETTERS = 80
@@ -35,16 +39,17 @@ def token_fingerprints(forms: pa.ChunkedArray, tokens: np.ndarray, lengths: np.n
     return prints.view(np.int64)
 
 
-def remark_on_duplicates(documents: pd.DataFrame) -> str | None:
-    """From the columns id, year and fingerprint."""
+def remarks_on_duplicates(tables: Iterable[Path]) -> list[str]:
+    """One remark or none, from Parquet files with the columns id, year and fingerprint."""
+    documents = pa.concat_tables(read_table(path, ["id", "year", "fingerprint"]) for path in tables).to_pandas()
     prints = documents["fingerprint"]
     repeated = documents[prints.ne(0) & prints.duplicated(keep=False)]
     if repeated.empty:
-        return None
+        return []
     groups = repeated.groupby("fingerprint", sort=False)
     shown = repeated[groups.ngroup() < SHOWN].groupby("fingerprint", sort=False)
     names = "; ".join(" = ".join(f"{row.id} ({row.year})" for row in copies[:3].itertuples()) for _, copies in shown)
-    return (
+    return [
         f"Duplicates: {groups.ngroups:,} text{'s are' if groups.ngroups > 1 else ' is'} in the corpus more than once, "
         f"and every copy is counted: {names}{'; ...' * (groups.ngroups > SHOWN)}. Remove the copies that do not belong."
-    )
+    ]

@@ -31,7 +31,8 @@ XML_HEAD_BYTES = 1 << 18
 # A folder of .txt files is judged by this many of them.
 LOOKS = 5
 _COMPANION = re.compile(
-    r"read[ _-]?me.*|licen[cs]e(-.*)?|copying|citation|changelog|manifest|metadata|notes|(co[ch]+a[ _-])?lexicon|.*(md5|sha\d+)sums?",
+    r"read[ _-]?me.*|licen[cs]e(-.*)?|copying|citation|changelog|manifest|metadata|notes|(co[ch]+a[ _-])?lexicon"
+    r"|.*(md5|sha\d+)sums?",
     re.IGNORECASE,
 )
 _SOURCES = re.compile(r"(co[ch]+a[ _-])?sources([ _-]co[ch]+a.*)?(\.utf-?8)?", re.IGNORECASE)
@@ -74,8 +75,9 @@ def choose(sources: list[Source], settings: Corpus, root: Path) -> Choice:
     if not texts:
         what = f"the format of {_some(visible)} is unknown" if visible else "it holds no file"
         raise StudyError(
-            f"{root}: {what}. A corpus is COHA or CCOHA files, .vrt, .conllu, TEI .xml, .jsonl, .csv, .tsv, .parquet or "
-            ".txt files, loose, in a .zip or as .gz, .bz2 or .xz. For another ending, set `format` under [corpus]."
+            f"{root}: {what}. A corpus is COHA or CCOHA files, .vrt, .conllu, TEI .xml, .jsonl, .csv, .tsv, "
+            ".parquet or .txt files, loose, in a .zip or as .gz, .bz2 or .xz. For another ending, set `format` under "
+            "[corpus]."
         )
     tables = [table for table in tables if chosen == "coha" or not _SOURCES.fullmatch(table.stem_and_suffix[0])]
     table = min(tables, key=lambda table: table.name.count("/"), default=None)

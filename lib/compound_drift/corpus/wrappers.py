@@ -18,7 +18,7 @@ _END = re.compile(
 )
 _CREDIT = re.compile(
     r"\s*(?:(?:This )?e-?(?:text|book) (?:was )?(?:prepared|produced) by|Produced by|Transcribed (?:from|by)\b)"
-    r"(?:.{1,200}\n){1,6}[ \t\r]*\n",
+    r".{0,200}\n(?:[ \t]*\S.{0,200}\n){0,5}[ \t\r]*\n",
     re.IGNORECASE,
 )
 _NUMBER = re.compile(r"e-?(?:book|text) (?:#|(?=\d+ ?\*))(\d+)", re.IGNORECASE)
