@@ -142,7 +142,7 @@ def _kind_of_tei(source: Source, settings: Corpus) -> str | None:
         return None
     words = re.findall(r"<(?:\w+:)?w\s([^<>]*)", head.decode("latin-1"))
     tags = {tei.tag_of(dict(re.findall(r"""(\w+)=["']([^"']*)""", word))) for word in words[:500]}
-    language = get_language()
+    language = get_language(settings.language)
     return "tei-tagged" if any(language.tag_class(tag, settings.tagset) == WordClass.NOUN for tag in tags) else "tei"
 
 
