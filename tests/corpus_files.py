@@ -20,10 +20,11 @@ from xml.sax.saxutils import escape
 import numpy as np
 import pandas as pd
 
-from compound_drift.base.cache import Cache
+from compound_drift.base.cache import Cache, cache_root
+from compound_drift.base.messages import notice
 from compound_drift.base.study import Corpus, Slice
 from compound_drift.base.workers import Workers
-from compound_drift.corpus.build import build_store
+from compound_drift.corpus.build import build_store, identify, surveyed
 from compound_drift.language.tags import WordClass
 
 TAGGED_FORMATS = ("ccoha-zip", "ccoha", "coha-zip", "coha-4", "coha-5", "vrt", "vrt-gz", "conllu", "conllu-penn")
@@ -75,6 +76,24 @@ def sentence(written):
 def stored(path, folder, span=None, **keys):
     """The store of a corpus, built in this process, with its cache under `folder`."""
     return build_store(Corpus(path=path, **keys), span, Cache(folder / "cache"), Workers(1))
+
+
+def write_files(folder, files):
+    """Add {name: content} to the corpus under `folder`, and return its path."""
+    (folder / "corpus").mkdir(exist_ok=True)
+    for name, content in files.items():
+        (folder / "corpus" / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / "corpus" / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return folder / "corpus"
+
+
+def listed(path, **keys):
+    """A corpus's texts as they are read and dated, without the wait for tags."""
+    settings, cache = Corpus(path=path, **keys), Cache(cache_root())
+    _, listings, remarks = surveyed(settings, identify(settings, cache)[1], None, cache, Workers(1))
+    for remark in remarks:
+        notice(remark)
+    return [row for listing, _ in listings for row in pd.read_parquet(listing).itertuples()]
 
 
 def texts_of(store):

@@ -93,7 +93,8 @@ def _entries(path: Path) -> list[Entry]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise StudyError(f"{path}: larger than the limit of {MAX_BYTES >> 20} MiB for a table of compounds.")
-        sheet = read_sheet(lambda: path.open("rb"), str(path), plain.WANTED | publishers.WANTED, bare_column="compound")
+        wanted = plain.WANTED | publishers.WANTED
+        sheet = read_sheet(lambda: path.open("rb"), str(path), wanted, bare_column="compound", max_workbook=MAX_BYTES)
         if "compound" in sheet.columns or publishers.WANTED.isdisjoint(sheet.columns):
             entries = plain.plain_entries(sheet)
         elif "compound_lemma" in sheet.columns:

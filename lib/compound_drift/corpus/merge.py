@@ -70,7 +70,7 @@ def write_store(
                     file.seek(headers[decade] + TOKEN_BYTES * starts[row])
                     file.write(tokens[stop - lengths[row] : stop].data)
 
-    documents = read.drop(columns="length").assign(
+    documents = read.drop(columns=["length", "fingerprint"]).assign(
         decade=decades, start=starts, stop=starts + lengths, tokens=lengths - marks, redactions=redactions
     )
     documents.iloc[order].to_parquet(folder / "documents.parquet", index=False)
