@@ -260,6 +260,52 @@ def test_faults_are_named(tmp_path, name, rows, message):
         read(tmp_path, name, rows)
 
 
+@pytest.mark.parametrize(
+    ("top", "rows"),
+    [
+        ("", "Mines\tNNS\tmine-n\nx-a\tNN\tx-a-n\n|\tSYM\t|-x"),
+        ("<!-- #vrt positional-attributes: word lempos tag -->\n", "Mines\tmine-n\tNNS\nx-a\tx-a-n\tNN\n|\t|-x\tSYM"),
+        ("", "Mines\tNNS\t|mine|mining|\nx-a\tNN\t|\n|\tSYM\t|"),
+        (
+            f"<!-- #vrt info: {'long ' * 2000}\t. -->\n<!-- #vrt positional-attributes: word lemma/ pos/ posorig -->\n",
+            "Mines\t|mine:0.9|\t|nn2|vvz|\tnn2_vvz\nx-a\tx-a\t|nn1|\tnn1\n|\t|\t|y|\ty",
+        ),
+        ("<!-- Positional attributes: ref word lemma pos -->\n", "1\tMines\tmine\tNNS\n2\tx-a\tx-a\tNN\n3\t|\t|\tSYM"),
+    ],
+    ids=["lempos", "declared lempos", "sets", "Kielipankki", "older Kielipankki"],
+)
+def test_lemmas_as_sketch_engine_and_korp_write_them(tmp_path, top, rows):
+    assert read(tmp_path, "a.vrt", f'{top}<text year="1854">\n{rows}\n') == [text(1854, "Mines/N/mine x-a/N |")]
+
+
+@pytest.mark.parametrize(
+    "tags",
+    [
+        '<text datefrom="18540809" dateto="18550101"> A <text date="" datefrom="19010101"> B',
+        '<corpus date="2020"> <speech date="1854-03-06"> A </speech> <speech date="1901"> B',
+        '<text id="a"> <u when="1854"> A </u> </text> <text id="b"> B <u when="1901">',
+        '<issue year="1854"> <text id="a"> A </text> </issue> <issue year="1901"> <text id="b"> B',
+        '<text year="1854"> <ne date="1066"> A </ne> <text year="1901"> B',
+    ],
+)
+def test_vrt_is_dated_by_other_attributes_and_elements(tmp_path, tags):
+    rows = tags.replace("> ", ">\n").replace(" <", "\n<").replace("A", "A\tNN\ta").replace("B", "B\tNN\tb")
+    assert read(tmp_path, "a.vrt", rows + "\n") == [text(1854, "A/N"), text(1901, "B/N")]
+
+
+@pytest.mark.parametrize(
+    "columns", ["ID FORM UPOS LEMMA", "FORM LEMMA XPOS", "LEMMA ID UPOS XPOS FORM PARSEME:MWE", "FORM ID LEMMA UPOS"]
+)
+def test_conllu_plus(tmp_path, columns):
+    tokens = [
+        {"ID": "1", "FORM": "Mines", "LEMMA": "mine", "UPOS": "NOUN", "XPOS": "NNS"},
+        {"ID": "2", "FORM": "#", "LEMMA": "#", "UPOS": "SYM", "XPOS": "SYM"},
+    ]
+    rows = "".join("\t".join(token.get(column, "*") for column in columns.split()) + "\n" for token in tokens)
+    content = f"# global.columns = {columns}\r\n# year = 1854\n{rows}\n# text = Mines\n{rows}"
+    assert read(tmp_path, "a.conllup", content) == [text(1854, "Mines/N/mine #", "Mines/N/mine #")]
+
+
 def test_a_named_encoding(tmp_path):
     rows = '<text year="1854">\nŁódź\tNP\tŁódź\n'.encode("iso8859-2")
     assert read(tmp_path, "a.vrt", rows, encoding="iso8859-2") == [text(1854, "Łódź/P")]

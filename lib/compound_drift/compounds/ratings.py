@@ -97,7 +97,8 @@ def _entries(path: Path, language: str) -> list[Entry]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise StudyError(f"{path}: larger than the limit of {MAX_BYTES >> 20} MiB for a table of compounds.")
-        sheet = read_sheet(lambda: path.open("rb"), str(path), plain.WANTED | publishers.WANTED, bare_column="compound")
+        wanted = plain.WANTED | publishers.WANTED
+        sheet = read_sheet(lambda: path.open("rb"), str(path), wanted, bare_column="compound", max_workbook=MAX_BYTES)
         if "compound" in sheet.columns or publishers.WANTED.isdisjoint(sheet.columns):
             entries = plain.plain_entries(sheet, language)
         elif "compound_lemma" in sheet.columns:
