@@ -17,11 +17,12 @@ def _words(text: str) -> frozenset[str]:
 _MODALS = _words("can could may might must shall should will would 'll")
 _AUXILIARIES = _MODALS | _words("am is are was were has have had do does did 're 've")
 _SINGULAR = _words("a an this each every another one")
+_PLURAL = _words("these those both few many several dozen hundred thousand")
 _DETERMINERS = _SINGULAR | _words("the that these those some any no my your his her its our their")
 _SUBJECTS = _words("i we you he she they who")
 _OBJECTS = _words("the a an my your his her its our their me him us them it itself himself herself themselves")
 _OPEN_CLAUSES = _SUBJECTS | _words(
-    "and or but nor that which when whenever where while as if because though although before after until till since"
+    "and or but nor that which when whenever where while if because though although before after until till since"
     " than so how why whether unless whom whose what"
 )
 # A bare infinitive follows these and their object or subject: "let the water fall", "did the sun rise?"
@@ -48,19 +49,33 @@ def is_noun_phrase(before: Sequence[Word], compound: Sequence[Word], after: Sequ
     has_object = following.form in _OBJECTS
     if len(compound) == 1:
         return previous.form in _DETERMINERS or not (has_object or previous.form in _MODALS | _SUBJECTS | {"to"})
-    if head.form.endswith("ing") and head.form != head.lemma:
-        return not has_object
-    phrase = list(takewhile(_in_noun_phrase, reversed(before)))
+    return not _is_predicate(before, compound[0], head, after, has_object)
+
+
+def _is_predicate(before: Sequence[Word], modifier: Word, head: Word, after: Sequence[Word], has_object: bool) -> bool:
+    """Whether the head works as a verb whose subject ends in the modifier."""
+    phrase = [word.form for word in takewhile(_in_noun_phrase, reversed(before))]
     governor = before[-len(phrase) - 1] if len(phrase) < len(before) else _NOTHING
-    modifier = compound[0]
+    if head.form.endswith("ing") and head.form != head.lemma:
+        return has_object and governor.word_class != WordClass.OTHER
     is_plural = modifier.form != modifier.lemma and modifier.word_class == WordClass.NOUN
-    if head.form == head.lemma and head.form not in _PAST_AS_PRESENT and not is_plural:
-        # As a finite verb it would not agree with a singular subject.
-        return governor.form not in _BEFORE_INFINITIVES and not (governor.lemma in _PERCEIVING and has_object)
-    if has_object or (head.form.endswith("s") and any(word.form in _SINGULAR for word in phrase)):
-        return False
-    # As a verb it needs a clause that has no other.
-    return _has_verb(reversed(before)) or _has_verb(after)
+    if head.form == head.lemma:
+        if governor.form in _BEFORE_INFINITIVES or (governor.lemma in _PERCEIVING and has_object):
+            return True
+        if not is_plural and head.form not in _PAST_AS_PRESENT:
+            # As a finite verb it would not agree with its subject.
+            return False
+    elif head.form.endswith("s"):
+        if _SINGULAR & set(phrase[-1:]) and not _PLURAL & set(phrase):
+            return True
+        # A singular subject mostly has a determiner: "the price increases", but "price increases".
+        if is_plural or _PLURAL & set(phrase) or not _DETERMINERS & set(phrase):
+            return False
+    else:
+        # A past tense, which needs a clause that has no other verb.
+        return has_object or not (_has_verb(reversed(before)) or _has_verb(after))
+    is_subject = governor.word_class <= WordClass.PUNCTUATION or governor.form in _OPEN_CLAUSES
+    return is_subject and (has_object or not _has_verb(after))
 
 
 def _is_infinitive(word: Word) -> bool:
@@ -68,7 +83,7 @@ def _is_infinitive(word: Word) -> bool:
 
 
 def _in_noun_phrase(word: Word) -> bool:
-    return word.word_class in _IN_NOUN_PHRASES or word.form in _DETERMINERS
+    return word.word_class in _IN_NOUN_PHRASES or word.form in _DETERMINERS | _PLURAL
 
 
 def _has_verb(words: Iterable[Word]) -> bool:
