@@ -65,6 +65,7 @@ def test_german_as_printed(text, tokens):
         (f"{LINE}\r\n\r\nmill.", 1),
         (f"{LINE}\n\nand {LINE}\n\nand {LINE}\n\nMill.", 1),
         (f"THE WALK\n\n{LINE}\n\nand {LINE}\n\nand {LINE}\n\nmill.", 2),
+        (f"{LINE}\n\nand {LINE}\n\nand {LINE}\n\n\n\nMill.", 2),
         (f"{LINE}\n\nMill", 2),
         ("Water\n\nmill", 2),
         (f"{LINE}\n\n{LINE}\n\n{LINE}\n\n{LINE}", 4),

@@ -40,7 +40,8 @@ def paragraphs(text: str) -> list[tuple[int, int]]:
     for line, lower, start, stop in zip(lines, in_lower_case, starts[1:], stops[1:], strict=True):
         wrapped = (0.7 * width if double_spaced else WRAPPED) <= len(line) <= WIDEST
         broken_word = line.rstrip()[-1:] in ("-", "‐", "¬", "⸗", "\xad") and line.rstrip()[-2:-1].isalpha()
-        if (lower and broken_word) or (wrapped and (lower or double_spaced) and not _STOP.search(line)):
+        next_line = double_spaced and text.count("\n", found[-1][1], start) == 2
+        if (lower and broken_word) or (wrapped and (lower or next_line) and not _STOP.search(line)):
             start = found.pop()[0]
         found.append((start, stop))
     return found
