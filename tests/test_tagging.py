@@ -9,7 +9,7 @@ from HanTa.HanoverTagger import HanoverTagger
 
 from compound_drift.base.messages import StudyError
 from compound_drift.language import get_language, hanta
-from compound_drift.language.tagger import load_tagger, tag_texts
+from compound_drift.language.tagger import Model, load_tagger, tag_texts
 
 ENGLISH = get_language("en")
 TEXT = "  The  mine\tfailed.\r\nIt's shut.\n\n\nA gold-mine paid. Mine did not."
@@ -50,3 +50,16 @@ def test_the_compiled_searches_give_hantas_own_tags_and_lemmas(model, monkeypatc
         words = rng.choices(common, k=rng.randrange(12)) + rng.choices([*unknown, "x" * 30, "漢", "7q"], k=2)
         words = [rng.choice([word, word.title()]).translate(hanta.STRAIGHT) for word in rng.sample(words, len(words))]
         assert ours.tag(words) == [(form, lemma.lower(), tag) for form, lemma, tag in theirs.tag_sent(words)]
+
+
+def test_a_spacy_model_gets_mended_text_and_short_tokens(tmp_path):
+    import spacy
+
+    pipeline = spacy.blank("en")
+    pipeline.add_pipe("attribute_ruler").add([[{"ORTH": "wheel"}]], {"POS": "NOUN"})
+    pipeline.to_disk(tmp_path)
+    tagger, text = load_tagger(ENGLISH, Model(str(tmp_path), "blank")), "\n A  wh-\neel,--so\n\n \n\n" + "x" * 250
+    first, second = tagger.sentences(text)
+    assert first[:3] == (["A", "wheel", ",", "—", "so"], [2, 5, 12, 13, 15], [3, 12, 13, 15, 17])
+    assert tagger.tag(first)[1] == ("wheel", "wheel", "NOUN")
+    assert [end - start for start, end in zip(second.starts, second.ends, strict=True)] == [100, 100, 50]

@@ -4,8 +4,7 @@ import importlib.metadata
 import json
 import re
 from abc import ABC, abstractmethod
-from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
@@ -47,27 +46,20 @@ class Tagger(ABC):
     def __init__(self, language: Language) -> None:
         self.language = language
 
-    def sentences(
-        self, text: str, wanted: Callable[[str], bool] | None = None, near: Sequence[int] | None = None
-    ) -> Iterator[Sentence]:
-        """A text's sentences. Each paragraph is tokenised alone, so leaving some out does not change the others.
+    def sentences(self, text: str, wanted: Callable[[str], bool] | None = None) -> Iterator[Sentence]:
+        """The sentences of a text, or of those paragraphs that are `wanted` as the source wrote them.
 
-        `wanted` chooses among the unmended paragraphs. `near`, sorted offsets, chooses the sentences that hold one.
+        Each paragraph is mended and tokenised alone, so leaving some out does not change the others.
         """
-
-        def is_near(start: int, stop: int) -> bool:
-            return near is None or bisect_left(near, start) < bisect_left(near, stop)
-
         for start, stop in passages(text):
-            if not is_near(start, stop) or (wanted and not wanted(text[start:stop])):
+            if wanted and not wanted(text[start:stop]):
                 continue
             mended = Mended(text[start:stop], self.language)
             tokens, stops = self._split(mended)
             starts, ends = mended.in_source(tokens.starts, tokens.ends, start)
             for first, last in pairwise([0, *stops]):
-                if is_near(starts[first], ends[last - 1]):
-                    tagged = tokens.tagged and tokens.tagged[first:last]
-                    yield Sentence(tokens.forms[first:last], starts[first:last], ends[first:last], tagged)
+                tagged = tokens.tagged and tokens.tagged[first:last]
+                yield Sentence(tokens.forms[first:last], starts[first:last], ends[first:last], tagged)
 
     @abstractmethod
     def _split(self, mended: Mended) -> tuple[Sentence, list[int]]:
