@@ -20,6 +20,7 @@ ENGLISH, GERMAN = get_language("en"), get_language("de")
         (ENGLISH, "Scapegoat", "scapegoat", "scape goat"),
         (ENGLISH, "blackboards", "blackboards", "black board"),
         (ENGLISH, "cat’s-paw", "cat's paw", "cat paw"),
+        (ENGLISH, "linchpin", "linchpin", "linch pin"),
         (ENGLISH, "catspaw", "catspaw", "cat paw"),
         (ENGLISH, "news stand", "news stand", "news stand"),
         (GERMAN, "goldgrube", "Goldgrube", "gold grube"),
@@ -28,6 +29,7 @@ ENGLISH, GERMAN = get_language("en"), get_language("de")
         (GERMAN, "Eisenbahnwagen", "Eisenbahnwagen", "eisenbahn wagen"),
         (GERMAN, "Schmelztiegel", "Schmelztiegel", "schmelz tiegel"),
         (GERMAN, "Hühnerauge", "Hühnerauge", "huhn auge"),
+        (GERMAN, "Müllerknecht", "Müllerknecht", "müller knecht"),
         (GERMAN, "Schulbuch", "Schulbuch", "schule buch"),
         (GERMAN, "arbeits-zimmer", "Arbeits-Zimmer", "arbeit zimmer"),
     ],
@@ -39,7 +41,8 @@ def test_a_compound_however_it_is_typed(language, typed, name, lemmas):
 
 
 @pytest.mark.parametrize(
-    ("language", "typed"), [(ENGLISH, "gold"), (ENGLISH, "a b c"), (ENGLISH, ""), (GERMAN, "Tisch")]
+    ("language", "typed"),
+    [(ENGLISH, "gold"), (ENGLISH, "a b c"), (ENGLISH, ""), (GERMAN, "Tisch"), (GERMAN, "Gesellschaft")],
 )
 def test_what_is_no_compound(language, typed):
     with pytest.raises(StudyError, match=r"row 3: .* has \d word"):
@@ -59,6 +62,8 @@ def test_what_is_no_compound(language, typed):
         (GERMAN, "Rathaus", "rathhaus rathäuser rathhäusern", "rathauser"),
         (GERMAN, "Hausthür", "haustür haustüren hausthüre", "haustor"),
         (GERMAN, "Weinfass", "weinfaß weinfässer", "weinfas"),
+        (GERMAN, "Hausherr", "hausherrn hausherren", "hausherrin"),
+        (GERMAN, "Kinderspiel", "kinderspiele kinderspielen kinderspieles", "kinderspieler"),
         (GERMAN, "Landsmann", "landsleute landsmänner", "landmann"),
         (GERMAN, "Arbeit Zimmer", "arbeitszimmer arbeitszimmern", "arbeiterzimmerei"),
     ],

@@ -42,9 +42,10 @@ def likeliest_cut(word: str, first: Callable[[str], float], last: Callable[[str]
 
     def cuts() -> Iterator[tuple[float, int]]:
         for cut in range(2, len(word) - 1):
-            scores, shorter = (first(word[:cut]), last(word[cut:])), min(cut, len(word) - cut)
-            # Any word can be cut into scraps, so a short part counts against a cut, and needs a known one beside it.
-            if min(scores) > UNKNOWN or (min(scores) > -inf and max(scores) > UNKNOWN and shorter > 3):
-                yield sum(scores) + {2: RARE, 3: -2}.get(shorter, 0), cut
+            scores, lengths = (first(word[:cut]), last(word[cut:])), (cut, len(word) - cut)
+            unknown = [length for score, length in zip(scores, lengths, strict=True) if score <= UNKNOWN]
+            # Any word can be cut into scraps, so a short part counts against a cut, and an unknown one must be long.
+            if min(scores) > -inf and (not unknown or (len(unknown) == 1 and unknown[0] > 3 and min(lengths) > 2)):
+                yield sum(scores) + {2: RARE, 3: -2}.get(min(lengths), 0), cut
 
     return max(cuts(), default=(0, None))[1] if len(word) in CLOSED_LENGTHS else None

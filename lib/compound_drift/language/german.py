@@ -10,7 +10,8 @@ from compound_drift.language.compound import RARE, UNKNOWN, Compound, likeliest_
 from compound_drift.language.rules import Language
 from compound_drift.language.tags import UNIVERSAL, WordClass
 
-LINKS = ("", "s", "n", "en", "es", "e", "er", "ens", "ns")
+# Linking elements, beside the plural in -er.
+LINKS = ("", "s", "n", "en", "es", "e", "ens", "ns")
 # The nouns whose plural ends in -er. For any other it makes a new word: an Eisenbahner is no Eisenbahn.
 _PLURAL_IN_ER = re.compile(
     "(?:amt|bad|band|bild|blatt|brett|buch|dach|ding|dorf|^ei|fach|faß|fass|feld|geist|geld|gemach|gemüt|geschlecht"
@@ -24,10 +25,11 @@ _UMLAUTS = {"a": "ä", "aa": "ä", "au": "äu", "o": "ö", "u": "ü"}
 _OLDER = re.compile(r"(^t(?=[aeiouäöü]|r[aäo]n)|(?<=[aeiouäöür])t(?=(?:e[mnrs]?|s|ern)?$)|t(?=[uü]m)|ss|ß)")
 _ALTERNATIVES = {"t": ("t", "th"), "ss": ("ss", "ß"), "ß": ("ss", "ß")}
 _PLAIN_VOWELS = str.maketrans("äöü", "aou")
-# How a German word can start. A head that the lexicon lacks must start so, and be no suffix.
+# A part that the lexicon lacks must start or end as a German word can, and a head must be no suffix.
 _ONSET = re.compile(
     r"(?:sch[lmnrw]?|s[pt]r?|[bfgkp][lr]|[dtw]r|[gk]n|pf[lr]?|qu|zw|[tp]h|[bdfghjklmnprstwvz])?[aeiouäöü]"
 )
+_NO_ENDING = re.compile(r"(?:c|[bdfgknpstz][lr])$")
 _SUFFIX = re.compile(r"(?:e?r?in|e?r?ung|[hk]eit|schaft|ling|nis|chen|lein|tum)(?:n?en|s?e|s)?")
 _AUXILIARIES = "sein haben werden können müssen dürfen sollen wollen mögen"
 _STTS = ("nn[ai]?", "ne", r"vv\(?(fin|imp|inf|izu|pp)\)?", r"adj\(?[ad]\)?", "adv|ptkvz")
@@ -84,12 +86,14 @@ class German(Language):
 def _declined(noun: str) -> set[str]:
     """Every form that a noun of this shape can have. Its gender is unknown, so some are no words."""
     endings = ["", "s", "es", "e", "en"]
-    if noun.endswith(("e", "el", "er", "en", "lein")):
-        endings = ["", "s", "n", "ns"]
+    if noun.endswith(("e", "el", "er")):
+        endings += ["n", "ns"]
+    elif noun.endswith(("herr", "bar")):
+        endings += ["n"]
     elif noun.endswith(("in", "is", "us", "as")):
         endings += [noun[-1] + ending for ending in ("e", "en", "es")]
-    elif noun.endswith(("herz", "bau", "al", "il")):
-        endings += {"z": ["ens"], "u": ["ten"], "l": ["ien"]}[noun[-1]]
+    elif noun.endswith(("herz", "bau", "al", "il", "ip", "od")):
+        endings += [{"z": "ens", "u": "ten"}.get(noun[-1], "ien")]
     forms = {noun + ending for ending in endings}
     mutated = _LAST_VOWEL.sub(lambda vowel: _UMLAUTS[vowel[0]], noun)
     if _PLURAL_IN_ER.search(noun):
@@ -124,13 +128,14 @@ def _lexicon(german: German) -> _Stems:
     model = german._model
     singulars = model.stemdict[model.tag2int["NN_VAR"]]
     nouns = dict.fromkeys(singulars.values(), RARE) | german._stems("NN")
+    nouns = {noun: score for noun, score in nouns.items() if len(noun) > 1}
     return _Stems(nouns, german._stems("VV", "VVnp"), german._stems("ADJ", "ADV", "APPR", "NE"))
 
 
 def _as_noun(german: German, word: str) -> tuple[float, str]:
     """The log probability and lemma of a noun's form. A form that is itself a noun stays one, as Ecke beside Eck."""
     nouns, forms = _lexicon(german).nouns, _spellings(word)
-    if _SUFFIX.fullmatch(word):
+    if any(map(_SUFFIX.fullmatch, forms)):
         return -inf, word
     stems = {form[: len(form) - cut] for form in forms for cut in range(4)}
     stems |= {stem.translate(_PLAIN_VOWELS) for stem in stems} | {re.sub("leuten?$", "mann", word)}
@@ -138,7 +143,7 @@ def _as_noun(german: German, word: str) -> tuple[float, str]:
     if plain := [(nouns[noun], noun) for noun in lemmas & forms if not _is_plural_in_er(noun, nouns)]:
         return max(plain)
     declined = [(nouns[noun] - 3, noun) for noun in lemmas - forms if forms & _declined(noun)]
-    return max(declined, default=(UNKNOWN if _ONSET.match(word) else -inf, word))
+    return max(declined, default=(UNKNOWN - len(word) if _ONSET.match(word) else -inf, word))
 
 
 def _is_plural_in_er(word: str, nouns: dict[str, float]) -> bool:
@@ -150,7 +155,7 @@ def _as_modifier(german: German, word: str) -> tuple[float, str]:
     """The log probability and lemma of a noun with its linking element, a verb's stem, or another word."""
     nouns, verbs, others = _lexicon(german)
     score, lemma = _as_noun(german, word)
-    found = [(max(score, UNKNOWN), lemma)]
+    found = [(score, lemma) if score > UNKNOWN else (-inf if _NO_ENDING.search(word) else UNKNOWN - len(word), word)]
     for form in _spellings(word):
         found += [
             (nouns[noun] - 2, noun) for link in LINKS[1:] if (noun := form.removesuffix(link)) != form and noun in nouns
@@ -159,6 +164,6 @@ def _as_modifier(german: German, word: str) -> tuple[float, str]:
         found += [(others[form] - 4, form)] if form in others else []
         for stem in {form, form.removesuffix("e")} & verbs.keys():
             found.append(
-                (verbs[stem] - (4 if stem == form else 7), stem + ("n" if stem[-2:] in ("el", "er") else "en"))
+                (verbs[stem] - (4 if stem == form else 7), stem + ("n" if re.search("[^i]e[lr]$", stem) else "en"))
             )
     return max(found)
