@@ -17,6 +17,7 @@ PLACE = ["target", "position", "length"]
 # So many tokens on either side of a doubtful head are looked at.
 REACH = 25
 _NOT_A_NOUN = {
+    **dict.fromkeys(NOUNS, "a verb"),
     WordClass.VERB: "a verb",
     WordClass.ADJECTIVE: "an adjective",
     WordClass.ADVERB: "an adverb",
@@ -84,6 +85,7 @@ class Matcher:
         pairs = (*self.spellings.pairs, *self.spellings.noun_pairs)
         stems = {modifier.removesuffix(mark) for modifier, _ in pairs for mark in ("", *language.possessives)}
         self.is_modifier, self.is_head = among(stems, True), among({head for _, head in pairs}, True)
+        self.is_sure_noun = self.is_noun & ~among(language.doubtful_nouns if raw else ())
         self.is_whole = among(self.spellings.wholes, True)
         self.is_possessive, self.is_hyphen, self.is_dash = map(among, (language.possessives, HYPHENS, DASHES))
         self.is_preposition, self.is_determiner = map(among, (language.prepositions, language.determiners))
@@ -157,7 +159,7 @@ class Matcher:
 
     def _objection(self, tokens: np.ndarray, start: int, head: int, subject: str) -> str:
         """Why the head is not taken for a noun, or nothing."""
-        if self.is_noun[tokens[head]]:
+        if self.is_sure_noun[tokens[head]]:
             return ""
         kind = _NOT_A_NOUN.get(self.classes[tokens[head]], "no noun")
         if not self.raw:
@@ -169,7 +171,7 @@ class Matcher:
             stop += 1
         forms, _, lemmas = (column.take(tokens[first:stop]).tolist() for column in self._columns)
         words = list(map(Word, forms, lemmas, self.classes[tokens[first:stop]].tolist()))
-        kept = self.language.is_mistagged(
+        kept = self.language.is_noun_phrase(
             words[: start - first], words[start - first : head + 1 - first], words[head + 1 - first :]
         )
         return "" if kept else f"{subject} reads as {kind}"

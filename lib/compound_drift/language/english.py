@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from compound_drift.language.compound import RARE, UNKNOWN, Compound, likeliest_cut
-from compound_drift.language.heads import is_noun_phrase
+from compound_drift.language.heads import PAST_OR_NOUN, is_noun_phrase
 from compound_drift.language.rules import Language
 from compound_drift.language.tags import UNIVERSAL, WordClass
 
@@ -62,7 +62,8 @@ class English(Language):
     # tagsets disagree on a tag, so that a corpus need not say which one it has.
     not_content = {WordClass.VERB: frozenset(_AUXILIARIES.split()), WordClass.ADVERB: frozenset(["not", "n't", "n’t"])}
 
-    is_mistagged = staticmethod(is_noun_phrase)
+    doubtful_nouns = PAST_OR_NOUN
+    is_noun_phrase = staticmethod(is_noun_phrase)
 
     def knows(self, word: str) -> bool:
         word = word.removesuffix("'s")

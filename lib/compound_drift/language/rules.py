@@ -37,6 +37,8 @@ class Language(ABC):
     written_open: ClassVar[bool]
     # The tokens that can stand between a possessive modifier and its head.
     possessives: ClassVar[tuple[str, ...]] = ()
+    # Forms that are in doubt even when our tagger calls them nouns.
+    doubtful_nouns: ClassVar[frozenset[str]] = frozenset()
     # A paraphrase is the head, a preposition, perhaps a determiner, and the modifier.
     prepositions: ClassVar[tuple[str, ...]]
     determiners: ClassVar[tuple[str, ...]]
@@ -74,8 +76,8 @@ class Language(ABC):
             )
         return self._compound(words[0][:cut], words[0][cut:], "")
 
-    def is_mistagged(self, before: Sequence[Word], compound: Sequence[Word], after: Sequence[Word]) -> bool:
-        """Whether a compound's spelling, which our tagger calls no noun, is one all the same."""
+    def is_noun_phrase(self, before: Sequence[Word], compound: Sequence[Word], after: Sequence[Word]) -> bool:
+        """Whether a compound's spelling in raw text is a noun, where our tagger denies it or it is in doubt."""
         return True
 
     @abstractmethod

@@ -1,0 +1,65 @@
+"""Our tagger's slips in raw text cost no use, and a verb still heads no compound."""
+
+import pytest
+from corpus_files import sentence
+from test_search import found_in
+
+from compound_drift.language.heads import is_noun_phrase
+from compound_drift.language.tags import Word
+
+USES = [
+    ("gold mine", "The gold mine is rich."),
+    ("gold mine", "They found a gold mine."),
+    ("gold mine", "A gold mine!"),
+    ("book fair", "We met at the book fair in May."),
+    ("oil well", "The oil well ran dry."),
+    ("chapter seven", "It is told in chapter seven."),
+    ("tin can", "The tin can is empty."),
+    ("mile run", "She won the mile run easily."),
+    ("level crossing", "He stopped at the level crossing."),
+    ("price increase", "Price increases for flour were small."),
+    ("tax cut", "They voted for the tax cut."),
+    ("tea rose", "The tea rose is in flower."),
+    ("chain saw", "He bought a chain saw."),
+    ("double cross", "It was a double-cross."),
+]
+VERBS = [
+    ("sun rose", "the sun rose"),
+    ("sun rose", "The sun rose."),
+    ("sun rose", "The sun rose over the hills."),
+    ("sun rose", "When the sun rose, we left."),
+    ("sun rose", "As the sun rose the men left."),
+    ("sun rose", "We slept, and the sun rose."),
+    ("sun set", "The sun set behind the hill."),
+    ("sun rise", "The sun rises in the east."),
+    ("tin can", "The tin can be melted."),
+    ("man saw", "The man saw the ship."),
+    ("black mail", "They tried to blackmail him."),
+]
+
+
+@pytest.mark.parametrize(("compound", "text"), USES)
+def test_a_noun_phrase_is_a_use_whatever_its_tag(tmp_path, compound, text):
+    assert found_in(tmp_path, text, compound).counts == [(compound, 1900, 1)]
+
+
+@pytest.mark.parametrize(("compound", "text"), VERBS)
+def test_a_subject_and_its_verb_are_none(tmp_path, compound, text):
+    found = found_in(tmp_path, text, compound)
+    assert (found.counts, found.missed["count"].tolist()) == ([], [1])
+
+
+@pytest.mark.parametrize(
+    ("text", "is_noun"),
+    [
+        ("let/V the | water/N fall/V | .", False),
+        ("we heard/V/hear the | bell/N ring/V | .", False),
+        ("we saw/V/see a | home/N run/V | .", True),
+        ("we saw/V/see a | man/N crossing/V/cross | the road/N", False),
+        ("in a | pass/N crossing/V/cross | the men/N met/V/meet", True),
+        ("a | bell/N rings/V/ring | .", False),
+        ("those | air/N strikes/V/strike | .", True),
+    ],
+)
+def test_a_head_that_is_tagged_as_a_verb(text, is_noun):
+    assert is_noun_phrase(*([Word(*token) for token in sentence(part)] for part in text.split("|"))) == is_noun
