@@ -67,6 +67,12 @@ def test_the_works_date_and_not_the_files(tmp_path, source, profile):
     assert (text.year, json.loads(text.fields)) == (1854, {"title": "Ore", "author": "Anon"})
 
 
+def test_a_genre_is_told_from_other_keywords(tmp_path):
+    classes = "<textClass><keywords><term>Mining</term><term type='genre'>Sermon</term></keywords></textClass>"
+    fields = json.loads(read(tmp_path, tei("<p>Ore.</p>", profile=classes))[0].fields)
+    assert (fields["genre"], fields["keywords"]) == ("Sermon", "Mining")
+
+
 def test_an_undated_work_needs_a_table(tmp_path):
     with pytest.raises(StudyError, match="a.xml: the text has no date"):
         read(tmp_path, tei("<p>Ore.</p>", "", name="xml:id='E1'"))
@@ -95,11 +101,11 @@ def test_a_corpus_of_tagged_works_keeps_its_tags(tmp_path, tag):
     noun, verb = tag.format("NOUN"), tag.format("VERB")
     first = f"<p><s><hi><w {verb}>Gold</w></hi><w {noun} lemma='mine|my'>mi<lb break='no'/>nes</w><pc>.</pc></s>"
     first += f"<note><w {noun}>note</w></note><s><w {noun}>B&amp;B</w></s></p>"
-    works = tei(first) + tei(f"<p><w {noun}>Ore</w></p>", "<bibl><date>1901</date></bibl>", name="xml:id='b'")
+    works = tei(first) + tei(f"<p><w {noun}>Ore</w>, &amp;</p>", "<bibl><date>1901</date></bibl>", name="xml:id='b'")
     store = stored(write_files(tmp_path, {"all.xml": f"<teiCorpus><teiHeader/>{works}</teiCorpus>"}), tmp_path)
     assert list(texts_of(store)) == [
         Text(1854, [sentence("Gold/V mines/N/mine ."), sentence("B&B/N")]),
-        Text(1901, [sentence("Ore/N")]),
+        Text(1901, [sentence("Ore/N , &")]),
     ]
     assert store.documents["id"].tolist() == ["all.xml@1", "b"]
 

@@ -30,7 +30,8 @@ def in_groups(sources: Iterable[Source]) -> Iterator[list[Source]]:
 
 
 def _unpacked_size(source: Source) -> int:
-    return source.size * (5 if source.compression else 1)
+    # Marked-up text shrinks to a tenth. Prose shrinks less, but is slow to unpack.
+    return source.size * (10 if source.compression else 1)
 
 
 def survey(folder: Path, sources: Sequence[Source], kind: str, settings: Corpus, table: Source | None) -> None:
@@ -40,7 +41,9 @@ def survey(folder: Path, sources: Sequence[Source], kind: str, settings: Corpus,
     years: Counter[int] = Counter()
     parts = 0
     for parts, listing in enumerate(listings, 1):
-        pq.write_table(listing, folder / f"{parts}.parquet", compression="zstd", write_statistics=False)
+        pq.write_table(
+            listing, folder / f"{parts}.parquet", compression="lz4", use_dictionary=False, write_statistics=False
+        )
         years.update(listing["year"].to_pylist())
     (folder / "survey.json").write_text(
         json.dumps({"parts": parts, "years": list(years), "remarks": describer.remarks})

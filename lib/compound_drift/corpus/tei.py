@@ -32,7 +32,8 @@ DATES = (
 FIELDS = {
     "title": "fileDesc/titleStmt/title",
     "author": "fileDesc/titleStmt/author",
-    "genre": ".//textClass//*[@type='genre' or @type='genreTitle'] | .//textClass//term | .//textClass/classCode",
+    "genre": ".//textClass//*[contains(concat(@type, @scheme), 'genre')][normalize-space()]",
+    "keywords": ".//textClass//term | .//textClass/classCode",
     "language": ".//langUsage/language/@ident",
     "place": ".//sourceDesc//pubPlace",
 }
@@ -95,7 +96,7 @@ def _work(tei: Element) -> Work:
     name, header = tei.get(XML_ID) or tei.get("id"), tei.find("teiHeader")
     if header is None:
         return Work(name, "", {}, tei.findall("text"), tei.getparent() is not None)
-    fields = {key: _words(found[0]) for key, path in FIELDS.items() if (found := header.xpath(path))}
+    fields = {key: _words(found[0]).rstrip(" :,") for key, path in FIELDS.items() if (found := header.xpath(path))}
     # ELTeC's classes of text, such as authorGender.
     fields |= {column_name(node.tag): node.get("key") for node in header.xpath(".//textDesc/*[@key]")}
     date = ""
@@ -183,9 +184,16 @@ def _lines(node: Element) -> Iterator[str]:
     else:
         mark = "<s>\n" if node.tag == "s" else "<p>\n" if node.tag in BLOCKS else ""
         yield mark
+        yield from _untagged(node.text)
         for child in _children(node):
             yield from _lines(child)
+            yield from _untagged(child.tail)
         yield mark
+
+
+def _untagged(text: str | None) -> Iterator[str]:
+    """Some editions leave punctuation outside the words. Without it, "gold, mine" would be a compound."""
+    return (f"{html.escape(form)}\t_\t\n" for form in re.findall(r"\w+|\S", text or ""))
 
 
 def tag_of(attributes: Any) -> str:
