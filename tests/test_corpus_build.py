@@ -8,6 +8,8 @@ import subprocess
 import sys
 import zipfile
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from corpus_files import Text, sentence, stored, texts_of, write_corpus
 
@@ -178,9 +180,9 @@ from compound_drift.base.messages import StudyError
 
 folder = Path(sys.argv[1])
 in_use = int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()
-resource.setrlimit(resource.RLIMIT_DATA, (in_use + (1 << 30),) * 2)
+resource.setrlimit(resource.RLIMIT_DATA, (in_use + (int(sys.argv[2]) << 20),) * 2)
 resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
-for path in sorted(folder.glob("*.gz")):
+for path in sorted(folder.glob("*.*")):
     try:
         print(path.name, stored(path, folder).documents["tokens"].sum())
     except StudyError as error:
@@ -188,7 +190,22 @@ for path in sorted(folder.glob("*.gz")):
 """
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits on a process")
+def under_a_cap(folder, mebibytes):
+    if sys.platform != "linux":
+        pytest.skip("needs Linux's limits on a process")
+    command = [sys.executable, "-c", UNDER_A_CAP, str(folder), str(mebibytes)]
+    return subprocess.run(command, cwd=os.path.dirname(__file__), capture_output=True, text=True, check=True).stdout
+
+
+def test_a_sound_file_is_not_called_broken_when_memory_runs_out(tmp_path):
+    pq.write_table(
+        pa.table({"year": [1854] * 4, "text": [letter * (40 << 20) for letter in "abcd"]}), tmp_path / "a.pq"
+    )
+    (tmp_path / "a.xml.gz").write_bytes(gzip.compress(b"<TEI><text>" + b"<p>a</p>" * (4 << 20) + b"</text></TEI>", 1))
+    said = under_a_cap(tmp_path, 100)
+    assert "a.pq: there is not enough memory" in said and "a.xml.gz: there is not enough memory" in said
+
+
 def test_limits_under_a_cap_on_memory_and_time(tmp_path):
     endless = gzip.compress(b"a" * (1 << 22)) * 1024  # a line of 4 GiB
     starts = {
@@ -200,8 +217,7 @@ def test_limits_under_a_cap_on_memory_and_time(tmp_path):
     for name, start in starts.items():
         (tmp_path / f"{name}.gz").write_bytes(gzip.compress(start) + endless)
     (tmp_path / "fic_1854_1.txt.gz").write_bytes(gzip.compress(b"gold\tgold\tnn1\n" * 20_000) * 100)
-    command = [sys.executable, "-c", UNDER_A_CAP, str(tmp_path)]
-    done = subprocess.run(command, cwd=os.path.dirname(__file__), capture_output=True, text=True, check=True)
+    said = under_a_cap(tmp_path, 1024)
     for expected in (
         "1854.txt.gz: longer than the limit",
         "a.csv.gz, line 2: longer than the limit",
@@ -209,4 +225,4 @@ def test_limits_under_a_cap_on_memory_and_time(tmp_path):
         "a.vrt.gz, line 3: longer than the limit",
         "fic_1854_1.txt.gz 2000000",
     ):
-        assert expected in done.stdout
+        assert expected in said

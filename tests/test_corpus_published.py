@@ -53,6 +53,12 @@ def test_fields_reach_the_store(tmp_path, name, content):
     assert json.loads(documents["fields"][0]) == {"genre": "café", "no": "3"}
 
 
+def test_a_partition_outranks_the_names_below_it(tmp_path):
+    corpus = write_files(tmp_path, {"date=1854-08-09/batch/1987.txt": "", "year=1871/month=5/1987.txt": ""})
+    assert [text.year for text in listed(corpus)] == [1854, 1871]
+    assert [text.year for text in listed(corpus / "year=1871/month=5")] == [1871]
+
+
 def test_nested_and_long_fields(tmp_path):
     row = {"year": 1854, "text": "", "meta": {"Party": "Whig"}, "tags": ["a", "b"], "vector": [0.5], "html": "x" * 900}
     assert described(tmp_path, {"a.jsonl": json.dumps(row)}) == [
@@ -228,6 +234,7 @@ def test_dates_in_two_units_are_refused(tmp_path):
 
 
 def test_numbers_that_are_not_time_since_1970():
+    assert Dating().of_value(-3641587200000, "here", "year") == 1854
     dating = Dating()
     assert dating.of_value("18540809123000", "here", "date") == 1854
     for slip in (18541309, 45123, 28540809):

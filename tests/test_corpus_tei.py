@@ -73,6 +73,12 @@ def test_a_genre_is_told_from_other_keywords(tmp_path):
     assert (fields["genre"], fields["keywords"]) == ("Sermon", "Mining")
 
 
+def test_plain_texts_beside_their_tei_count_once(tmp_path, capsys):
+    read(tmp_path, tei("<p>Ore.</p>"), "xml/1854.xml")
+    assert [text.id for text in read(tmp_path, "Ore.", "txt/1854.txt")] == ["txt/1854.txt"]
+    assert "left out as not txt text: xml/1854.xml" in capsys.readouterr().err
+
+
 def test_an_undated_work_needs_a_table(tmp_path):
     with pytest.raises(StudyError, match="a.xml: the text has no date"):
         read(tmp_path, tei("<p>Ore.</p>", "", name="xml:id='E1'"))

@@ -2,6 +2,7 @@ import csv
 import datetime
 import gzip
 import io
+import zipfile
 
 import openpyxl
 import pytest
@@ -197,6 +198,26 @@ def test_a_workbook(capsys):
 def test_unreadable_workbooks(data, name, message):
     with pytest.raises(StudyError, match=message):
         rows(data, name)
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        (b'<row r="2"><c r="A2" t="inlineStr"><is><t>%s</t></is></c></row>' % (b"a" * (2 << 20)), "limit of 1 MiB"),
+        (b'<row r="2000000000"><c r="A2000000000"><v>1</v></c></row>', "limit of 10,000 cells"),
+        (b'<row r="2"><c r="XFD2"><v>1</v></c></row>', "limit of 10,000 cells"),
+    ],
+    ids=["long cell", "far row", "far column"],
+)
+def test_a_workbooks_limits_hold_for_what_it_unpacks_to(monkeypatch, row, message):
+    monkeypatch.setattr(sheets, "MAX_CELLS", 10_000)
+    small, file = zipfile.ZipFile(io.BytesIO(workbook(data=[["text"]]))), io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as grown:
+        for name in small.namelist():
+            grown.writestr(name, small.read(name).replace(b"</row>", b"</row>" + row))
+    assert file.tell() < 20_000
+    with pytest.raises(StudyError, match=message):
+        rows(file.getvalue(), "t.xlsx", max_workbook=1 << 20)
 
 
 @quick

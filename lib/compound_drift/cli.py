@@ -130,7 +130,9 @@ def main() -> None:
     except StudyError as error:
         sys.exit(f"Error: {error}")
     except MemoryError:
-        sys.exit("Error: out of memory. Finished work is kept: run the command again, with a lower --jobs.")
+        sys.exit(
+            "Error: out of memory. Finished work is kept. Free some memory or split the longest texts, and run again."
+        )
     except OSError as error:
         # numpy reports a full disk with no error number.
         full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) or "requested and" in str(error)

@@ -34,7 +34,7 @@ def name_in(cell: str, place: str, language: str = "en") -> str:
     """The compound that a cell names."""
     cell = "".join(c for c in cell if unicodedata.category(c) != "Cf")  # invisible, and pasted along from the web
     if stray := re.search(r'[,;:|/\\()\[\]<>=*•#?!"“”\x00-\x08]', cell):
-        raise StudyError(f"{place}: {cell[:80]!r} holds {stray[0]!r}. Give one compound, as two words and no more.")
+        raise StudyError(f"{place}: {cell[:80]!r} holds {stray[0]!r}. Give one compound and nothing else.")
     if len(cell) > 200:
         raise StudyError(f"{place}: {cell[:40]!r}... is too long for a compound (the limit is 200 characters).")
     return compound_name(cell, f"{place}: ", language)

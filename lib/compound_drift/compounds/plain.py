@@ -20,7 +20,7 @@ Rows = list[tuple[int, dict[str, str]]]
 
 
 def plain_entries(sheet: Sheet, language: str) -> list[Entry]:
-    """An entry for each row that names a noun-noun compound."""
+    """An entry for each row that names a compound and does not say that it is other than noun-noun."""
     key = next((name for name in NAMES if name in sheet.columns), None)
     if key is None:
         raise StudyError(f"{sheet.name}: no column is called `compound`. It has {', '.join(sheet.columns)}.")

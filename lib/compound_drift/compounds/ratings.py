@@ -108,7 +108,7 @@ def _entries(path: Path, language: str) -> list[Entry]:
     except OSError as error:
         raise StudyError(f"{path}: cannot be read ({error.strerror}).") from error
     if not entries:
-        raise StudyError(f"{path}: lists no noun-noun compounds.")
+        raise StudyError(f"{path}: lists no compounds, or none that it marks as noun-noun.")
     return entries
 
 

@@ -122,10 +122,10 @@ def _choice(settings: Corpus, cache: Cache) -> Choice:
     choice = choose(list(sources_in(corpus_files(settings.path, cache))), settings, settings.path)
     if choice.format in TAGGED and not ascii_alike:
         raise StudyError(f"{settings.path}: tagged files cannot be read as {settings.encoding}. Save them as UTF-8.")
-    if table := settings.metadata or (choice.format == "coha" and settings.sources):
+    if table := settings.metadata or settings.sources:
         choice = choice._replace(sources_table=next(sources_in({table.name: table}), None))
     unused = ["text_column", "spacy_model"] if choice.format in TAGGED else ["columns", "tagset"]
-    unused += ["sources"] * (choice.format != "coha" or bool(settings.metadata))
+    unused += ["sources"] * bool(settings.metadata)
     if choice.format in ("txt", "tei", "tei-tagged", "coha"):
         unused += ["text_column"] + ["date_column", "id_column"] * (not choice.sources_table)
     unused = [key for key in dict.fromkeys(unused) if getattr(settings, key)]

@@ -95,7 +95,8 @@ class Dating:
         # Milliseconds can look like a compact time, but then they hardly ever end on a whole minute.
         if _COMPACT.fullmatch(text) and not self.ticks and int(text) % 60_000:
             return int(text[:4])
-        if column != "year" and (count := (_EPOCH if self.ticks else _FIRST_EPOCH).fullmatch(text)):
+        # In a column of years, 0 stands for none.
+        if (text, column) != ("0", "year") and (count := (_EPOCH if self.ticks else _FIRST_EPOCH).fullmatch(text)):
             return self._since_1970(int(count[1]), place)
         if years:
             cause = "holds more than one year" if len(years) > 1 else "is negative"

@@ -122,8 +122,10 @@ class Describer(Dating):
 
 def partitions(source: Source) -> dict[str, str]:
     """The columns that Spark, Arrow and DuckDB put into folders' names, as in year=1854/genre=fiction."""
-    folders = [*source.path.parts, *source.member.split("/")] if source.member else source.path.parts
-    pairs = takewhile(bool, (re.fullmatch(r"(\w+)=(.*)", name) for name in folders[-2::-1]))
+    # The corpus's own folder may be a partition too.
+    above = source.path.parents if source.member is None else ()
+    names = [*takewhile(lambda name: "=" in name, (folder.name for folder in above)), *source.folder.split("/")]
+    pairs = (re.fullmatch(r"(\w+)=(.*)", name) for name in names)
     return {column_name(pair[1]): unquote(pair[2]) for pair in pairs if pair and "__HIVE_DEFAULT" not in pair[2]}
 
 
@@ -147,5 +149,5 @@ def _as_text(value: Any) -> str:
 
 @lru_cache(64)
 def _encoded(fields: tuple[tuple[str, str], ...]) -> str:
-    kept = {key: value.strip()[:LONGEST_FIELD] for key, value in fields if key and value.strip()}
-    return UNSTORABLE.sub(" ", json.dumps(kept, ensure_ascii=False))
+    cells = ((key, UNSTORABLE.sub(" ", value[:LONGEST_FIELD]).strip()) for key, value in fields)
+    return json.dumps({UNSTORABLE.sub(" ", key): cell for key, cell in cells if key and cell}, ensure_ascii=False)

@@ -4,7 +4,7 @@ import html
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +22,7 @@ from compound_drift.corpus.texts import described_works
 # The attributes and comments that date a text, best first. Korp's datefrom and dateto bound it.
 DATES = ["year", "date", "meta::datecreated", "datefrom", "date_from", "date_iso", "when", "pubdate", "pub_date"]
 DATES += ["pubyear", "pub_year", "publication_year", "publication_date", "publ_year", "meta::year", "meta::date"]
+TAGS_LOOKED_AT = 200
 _ATTRIBUTE = re.compile(r"""([\w:.-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""")
 _TAG = re.compile(r"<(/?)([\w:.-]+)")
 _HAS_TOKEN = {
@@ -117,9 +118,8 @@ def _openings(source: Source, kind: str, describer: Describer, dates: list[str])
             for start, line, _ in _lines_like(rb"@@\d+\b", placed, encoding, kind):
                 yield Opening(start, line.split()[0][2:], {})
         else:
-            elements = _elements(
-                [line for _, line, _ in _lines_like(rb"[ \t]*<", _placed([head]), encoding, kind)], dates
-            )
+            first_tags = islice(_lines_like(rb"[ \t]*<[^!]", _placed([head]), encoding, kind), TAGS_LOOKED_AT)
+            elements = _elements([line for _, line, _ in first_tags], dates)
             yield from _tags(placed, elements, encoding, dates, column_name(settings.id_column or "id"))
 
 

@@ -66,6 +66,9 @@ def choose(sources: list[Source], settings: Corpus, root: Path) -> Choice:
         texts = found.get(chosen) or found.get("txt") or found.get("") or candidates
     else:
         found.pop("", None)
+        # Collections often come both as TEI and as plain texts made from it.
+        if 0 < len(found.get("tei", [])) <= len(found.get("txt", [])):
+            del found["tei"]
         if len(found) > 1:
             kinds = " and ".join(f"{kind} ({files[0].name})" for kind, files in found.items())
             raise StudyError(
@@ -79,7 +82,9 @@ def choose(sources: list[Source], settings: Corpus, root: Path) -> Choice:
             ".parquet or .txt files, loose, in a .zip or as .gz, .bz2 or .xz. For another ending, set `format` under "
             "[corpus]."
         )
-    tables = [table for table in tables if chosen == "coha" or not _SOURCES.fullmatch(table.stem_and_suffix[0])]
+    # COHA's table is of use to COHA alone, and there outranks any other.
+    cohas = [table for table in tables if _SOURCES.fullmatch(table.stem_and_suffix[0])]
+    tables = (chosen == "coha" and cohas) or [table for table in tables if table not in cohas]
     table = min(tables, key=lambda table: table.name.count("/"), default=None)
     copies = _repeated_texts(texts) if chosen == "coha" else {}
     copies |= _unpacked_copies([source for source in texts if source not in copies])

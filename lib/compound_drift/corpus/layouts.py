@@ -27,7 +27,7 @@ USUAL = {
     "vrt": {2: ("word", "tag"), 3: ("word", "tag", "lemma")},
 }
 _DECLARED = re.compile(rb"(?:#vrt positional-|<!-- Positional )attributes:(.*?)(-->|\n)")
-_PLUS = re.compile(rb"# *global\.columns *=(.*)")
+_PLUS = re.compile(rb"#\W*global\.columns\W*=(.*)")
 # Sketch Engine's lemma with its word class, as in mine-n.
 LEMPOS = r"-[a-z]$"
 
@@ -73,7 +73,7 @@ def layout_of(head: bytes, source: Source, kind: str, settings: Corpus) -> Layou
 def _conllu(head: bytes, settings: Corpus) -> Layout:
     """CoNLL-U Plus names its columns in its first line."""
     declared = _PLUS.search(head, 0, 1 << 13)
-    names = declared[1].decode("latin-1").upper().split() if declared else []
+    names = re.findall(r"[\w:.-]+", declared[1].decode("ascii", "replace").upper()) if declared else []
     if "FORM" not in names or not {"UPOS", "XPOS"}.intersection(names):
         names = ["ID", "FORM", "LEMMA", "UPOS", "XPOS", *[""] * 5]
     at = {name: number for number, name in enumerate(names)}

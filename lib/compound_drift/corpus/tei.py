@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from compound_drift.base.decoding import MAX_ROW, Remark
 from compound_drift.base.messages import StudyError
 from compound_drift.base.sheets import column_name
-from compound_drift.corpus.files import Source
+from compound_drift.corpus.files import Source, readable
 
 Element = Any  # of lxml
 ROOT = re.compile(rb"<(\w+:)?(TEI|TEI\.2|teiCorpus|teiCorpus\.2)[\s>]")
@@ -73,6 +73,9 @@ def works(source: Source, remark: Remark) -> Iterator[Work]:
                     size = 0
         parser.close()
     except etree.XMLSyntaxError as error:
+        if error.code == etree.ErrorTypes.ERR_NO_MEMORY:
+            with readable(source):
+                raise MemoryError from error
         raise StudyError(f"{source}: not well-formed XML ({error.msg}).") from error
 
 

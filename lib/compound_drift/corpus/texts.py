@@ -172,8 +172,12 @@ def _parquet(source: Source, describer: Describer) -> Rows:
         try:
             # In nanoseconds, Spark's timestamps from before 1677 would wrap around.
             table = pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False, coerce_int96_timestamp_unit="ms")
+            groups = map(table.metadata.row_group, range(table.num_row_groups))
+            row_bytes = max((group.total_byte_size // max(group.num_rows, 1) for group in groups), default=0)
+            if row_bytes > 4 * MAX_ROW:  # the most bytes that a character takes
+                raise StudyError(f"{source}: a row is longer than the limit of {MAX_ROW:,} characters. Split it.")
             # A row may be a whole novel.
-            batches, number = table.iter_batches(64, use_threads=False), 0
+            batches, number = table.iter_batches(min(64, 1 + (8 << 20) // (row_bytes + 1)), use_threads=False), 0
             for batch in batches:
                 names = [column_name(name) if not name.startswith("__index") else "" for name in batch.schema.names]
                 for cells in zip(*map(_cells, batch.schema, batch.columns), strict=True):

@@ -37,6 +37,7 @@ def without_gutenberg(text: str) -> Unwrapped | None:
     """What lies between the START and END lines, of each book if several are joined. None if there are none."""
     if "utenberg" not in text and "UTENBERG" not in text:
         return None
+    text = text.replace("\xa0", " ")
     header, *books = _START.split(text)
     if not books and (licence := _SMALL_PRINT.search(text, 0, 20_000)) and not _END.search(text, 0, licence.start()):
         header, books = text[: licence.start()], [text[licence.end() :]]
