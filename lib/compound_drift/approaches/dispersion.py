@@ -3,10 +3,14 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
+from compound_drift.approaches.approach import Approach, Setting
 from compound_drift.approaches.census import Census
-from compound_drift.approaches.plan import ROWS, Approach, Comparison, Plan
+from compound_drift.approaches.plan import ROWS, Comparison, Plan
 from compound_drift.base import feature_table as table
+from compound_drift.base.cache import Piece
+from compound_drift.base.feature_table import Signal
 from compound_drift.compounds.joining import JoinedCorpus
 
 VERSION = 1
@@ -17,11 +21,13 @@ def _of(words: np.ndarray, counts: np.ndarray) -> np.ndarray:
 
 
 def frequency_counts(corpus: JoinedCorpus, census: Census) -> dict[str, np.ndarray]:
+    """How often each target, its modifier and its head occur."""
     frequencies = census.frequencies(len(corpus.vocabulary))
     return {role: _of(words, frequencies) for role, words in corpus.vocabulary.roles.items()}
 
 
 def family_sizes(corpus: JoinedCorpus, census: Census) -> dict[str, np.ndarray]:
+    """How many distinct compounds have each target's modifier, and how many its head."""
     pairs, vocabulary = census.noun_pairs(), corpus.vocabulary
     return {
         role: _of(vocabulary.roles[role], np.bincount(pairs[role], minlength=len(vocabulary)))
@@ -29,25 +35,30 @@ def family_sizes(corpus: JoinedCorpus, census: Census) -> dict[str, np.ndarray]:
     }
 
 
-def _write(folder: Path, corpus: JoinedCorpus, name: str, censuses: dict[Comparison, Census]) -> None:
+def _write(folder: Path, corpus: JoinedCorpus, approach: "Frequency", censuses: dict[Comparison, Census]) -> None:
     rows = []
     for comparison, census in censuses.items():
         if size := census.total("size"):
-            counts = (frequency_counts if name == "frequency" else family_sizes)(corpus, census)
-            values = {("direct", role, ""): count / size for role, count in counts.items()}
-            rows.append(comparison.rows(values, name, corpus.names))
+            values = {("direct", role, ""): count / size for role, count in approach.count(corpus, census).items()}
+            rows.append(comparison.rows(values, approach.name, corpus.names))
     table.write_parquet(table.concat(rows), folder / ROWS)
 
 
-def _approach(plan: Plan, name: str) -> list[Approach]:
-    censuses = {comparison: plan.census(*comparison.spans)[0] for comparison in plan.comparisons(across=False)}
-    piece = plan.piece(name, (VERSION, list(censuses)), _write, name, censuses, needs=plan.census()[1])
-    return [Approach(name, [piece])]
+class Frequency(Approach):
+    label, table, family, papers = "frequency", "frequency", "dispersion", frozenset([2025])
+    count = staticmethod(frequency_counts)
+
+    def pieces(self, plan: Plan) -> list[Piece]:
+        censuses = {comparison: plan.census(*comparison.spans)[0] for comparison in plan.comparisons(across=False)}
+        return [plan.piece(self.name, (VERSION, list(censuses)), _write, self, censuses, needs=plan.census()[1])]
+
+    def signal(self, setting: Setting, settings: pd.DataFrame) -> Signal | None:
+        return Signal(self.name, setting["vectors"], True, True) if setting["granularity"] == "coarse" else None
+
+    def measures(self, layer: int) -> dict[str, dict[str, str]]:
+        return {}
 
 
-def frequency(plan: Plan) -> list[Approach]:
-    return _approach(plan, "frequency")
-
-
-def productivity(plan: Plan) -> list[Approach]:
-    return _approach(plan, "productivity")
+class Productivity(Frequency):
+    label, table = "productivity", "productivity"
+    count = staticmethod(family_sizes)

@@ -9,6 +9,12 @@ import pandas as pd
 from numba import njit
 from scipy.sparse import issparse
 
+from pydantic import PositiveInt, field_validator
+
+from compound_drift.approaches.approach import Param
+from compound_drift.approaches.plan import Plan
+from compound_drift.base.cache import Piece
+from compound_drift.base.study import Table
 from compound_drift.approaches.similarity import STATIC_PAIRS, as_values
 from compound_drift.base.feature_table import Values
 from compound_drift.compounds.joining import ROLES, Vocabulary
@@ -16,6 +22,18 @@ from compound_drift.compounds.joining import ROLES, Vocabulary
 # Targets whose similarities to every candidate are in memory at once.
 BLOCK = 32
 SHOWN = 10
+
+
+K = Param("k", "k")
+
+
+class WithNeighbours(Table):
+    neighbours: tuple[PositiveInt, ...] = (10, 20, 50, 100, 200, 500, 1000)
+
+    @field_validator("neighbours")
+    @classmethod
+    def _ascending(cls, value: tuple[int, ...]) -> tuple[int, ...]:
+        return tuple(sorted(set(value)))
 
 
 class Neighbourhood(NamedTuple):
@@ -127,7 +145,7 @@ def neighbour_values(spaces: Sequence[Space], roles: Mapping[str, np.ndarray], k
     values: Values = {}
     for measure, similarity in enumerate(("nn-share", "nn-cos")):
         for place, k in enumerate(ks):
-            values |= as_values({name: measured[name][measure, place] for name in pairs}, similarity, f"k{k}")
+            values |= as_values({name: measured[name][measure, place] for name in pairs}, similarity, K.text(k))
     return values
 
 
@@ -146,3 +164,13 @@ def nearest_words(space: Space, vocabulary: Vocabulary) -> pd.DataFrame:
         ]
     frame = pd.DataFrame(found, columns=["compound", "vectors", "rank", "neighbour", "similarity"])
     return frame.assign(neighbour=vocabulary.lemmas.iloc[frame["neighbour"].astype(int)].to_numpy())
+
+
+def nearest_by_slice(plan: Plan, approach: str, pieces: Sequence[Piece]) -> pd.DataFrame:
+    """The side table `neighbours`, from a piece for each coarse slice that has saved its `nearest_words`."""
+    plan.workers.finish(pieces)
+    found = [
+        pd.read_parquet(piece.folder / "neighbours.parquet").assign(approach=approach, slice=span.first)
+        for piece, span in zip(pieces, plan.study.slices.of("coarse"), strict=True)
+    ]
+    return pd.concat([table for table in found if len(table)] or found, ignore_index=True)

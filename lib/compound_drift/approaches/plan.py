@@ -1,4 +1,4 @@
-"""What an approach is given, and what it gives back."""
+"""What an approach is given: a study's corpus, and the comparisons to make in it."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -30,15 +30,19 @@ class Comparison(NamedTuple):
         return len(self.spans) == 1
 
     def rows(self, values: table.Values, approach: str, compounds: Sequence[str]) -> pd.DataFrame:
+        """Values as rows of the feature table."""
         shared = {"granularity": self.granularity, "estimate": "within" if self.within else "across"}
         return table.rows(values, compounds, self.spans[-1].first, approach=approach, **shared)
 
 
 @dataclass(frozen=True)
 class Plan:
+    """A control is the same plan with an altered study or corpus."""
+
     study: Study
     corpus: JoinedCorpus
     cache: Cache
+    workers: Workers = Workers(1)
     device: str = "cpu"
     granularities: tuple[str, ...] = GRANULARITIES
 
@@ -49,6 +53,7 @@ class Plan:
         return self.cache.piece(stage, (self.corpus.key, key), build, self.corpus, *arguments, needs=tuple(needs))
 
     def comparisons(self, across: bool = True) -> Iterator[Comparison]:
+        """Each slice of each granularity and, with `across`, each pair of successive ones."""
         for granularity in self.granularities:
             spans = self.study.slices.of(granularity)
             yield from (Comparison(granularity, (span,)) for span in spans)
@@ -56,7 +61,7 @@ class Plan:
 
     @cached_property
     def censuses(self) -> dict[Slice, Piece]:
-        # Before any equalising, which depends on the width of the slice and so does not add up.
+        """Of each fine slice, before any equalising, which depends on a slice's width and so does not add up."""
         plan, spans = replace(self, corpus=replace(self.corpus, equal=None)), self.study.slices.of("fine")
         return {span: plan.piece("census", (census.VERSION, span), census.take, span) for span in spans}
 
@@ -65,18 +70,9 @@ class Plan:
         pieces = [self.censuses[fine] for fine in (self.study.slices.inside(span) if span else self.censuses)]
         return census.Census([piece.folder for piece in pieces]), pieces
 
-
-@dataclass(frozen=True)
-class Approach:
-    """Pieces that each write ROWS. `prepare` runs before any of them is built."""
-
-    name: str
-    pieces: list[Piece]
-    prepare: Callable[[Workers], None] | None = None
-
-    def gathered(self, cache: Cache) -> Piece:
-        folders = [piece.folder for piece in self.pieces]
-        return cache.piece("features", self.name, _gather, folders, self.name, needs=tuple(self.pieces))
+    def gathered(self, name: str, pieces: list[Piece]) -> Piece:
+        """One piece with all the rows of an approach's pieces."""
+        return self.cache.piece("features", name, _gather, [each.folder for each in pieces], name, needs=tuple(pieces))
 
 
 def _gather(folder: Path, parts: list[Path], name: str) -> None:

@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from compound_drift.base.feature_table import PAIRINGS_2024, Values
+from compound_drift.base.feature_table import Values
 
 STATIC_PAIRS = ("comp-modif", "comp-head", "modif-head")
+# The 2024 paper's further pairings, whose vectors are sums of counts.
+SUMMED_PAIRS = ("comp-constituents", "comp-preposition", "combined-modif", "combined-head", "combined-constituents")
 
 
 def cosines(first: Any, second: Any) -> np.ndarray:
@@ -23,16 +25,18 @@ def cosines(first: Any, second: Any) -> np.ndarray:
 
 
 def paired(vectors: Mapping[str, Any], pairs: Sequence[str] = STATIC_PAIRS) -> dict[str, np.ndarray]:
+    """The cosines of pairs of named vectors, such as "comp-head"."""
     return {pair: cosines(*(vectors[name] for name in pair.split("-"))) for pair in pairs}
 
 
 def paired_counts(counts: Mapping[str, Any]) -> dict[str, np.ndarray]:
-    """Both papers' pairings. The 2024 paper's further vectors are sums of counts."""
+    """Both papers' pairings."""
     sums = {"constituents": counts["modif"] + counts["head"], "combined": counts["comp"] + counts["preposition"]}
-    return paired({**counts, **sums}, (*STATIC_PAIRS, *PAIRINGS_2024[2:]))
+    return paired({**counts, **sums}, (*STATIC_PAIRS, *SUMMED_PAIRS))
 
 
 def with_composites(pairs: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """With ADD, MULT and COMB of the modifier's and the head's values."""
     values = dict(pairs)
     for whole, parts in (("comp", ("comp-modif", "comp-head")), ("cont", ("modif-cont", "head-cont"))):
         if all(part in pairs for part in parts):

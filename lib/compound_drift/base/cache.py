@@ -14,12 +14,20 @@ from typing import Any
 from filelock import FileLock
 
 from compound_drift.base.messages import notice
+from compound_drift.base.study import HOME
 
 MANIFEST = "checksums.json"
 
 
+def results_root() -> Path:
+    """results/ in the working folder. Notebooks of a checkout share the one at its top with the command."""
+    in_lab = Path.cwd().is_relative_to(HOME / "notebooks") and (HOME / "Makefile").exists()
+    return (HOME if in_lab else Path.cwd()) / "results"
+
+
 def cache_root() -> Path:
-    return Path(os.environ.get("COMPOUND_DRIFT_CACHE") or "results/cache").expanduser().resolve()
+    """Where pieces are kept, unless a parameter says otherwise."""
+    return Path(os.environ.get("COMPOUND_DRIFT_CACHE") or results_root() / "cache").expanduser().resolve()
 
 
 def digest(*inputs: Any) -> str:
@@ -66,7 +74,10 @@ class Piece:
         return self.folder.parent.name
 
     def is_whole(self) -> bool:
+        """Whether the piece is finished, with every file as it was written."""
         try:
+            # NFS remembers that a name was missing until its folder is opened again.
+            os.scandir(self.folder.parent).close()
             return json.loads((self.folder / MANIFEST).read_bytes()) == _contents(self.folder)
         except (OSError, ValueError):
             return False

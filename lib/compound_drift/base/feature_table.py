@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,33 +18,17 @@ SETTING = ["approach", "granularity", "estimate", "similarity", "vectors", "para
 NAMES = [*SETTING, "compound"]
 COLUMNS = [*NAMES, "slice", "value"]
 
-STATIC_APPROACHES = ("frequency", "productivity", "cooccurrence", "word2vec", "topics")
-FURTHER_APPROACHES = ("ppmi", "word2vec-centred")
-PAIRINGS_2024 = (
-    "comp-modif",
-    "comp-head",
-    "comp-constituents",
-    "comp-preposition",
-    "combined-modif",
-    "combined-head",
-    "combined-constituents",
-)
-
 # (similarity, vectors, param) -> a value for each target, NaN where it is missing.
 Values = dict[tuple[str, str, str], np.ndarray]
 
 
-def in_2025_grid(frame: pd.DataFrame) -> pd.Series:
-    return ~frame["approach"].isin(FURTHER_APPROACHES) & ~frame["vectors"].isin(PAIRINGS_2024[2:])
+class Signal(NamedTuple):
+    """Like settings of one approach, which the predictor averages."""
 
-
-def in_2024_grid(frame: pd.DataFrame) -> pd.Series:
-    spaces = frame["approach"].isin(["cooccurrence", "topics"])
-    return spaces & (frame["similarity"] == "cos") & frame["vectors"].isin(PAIRINGS_2024)
-
-
-def is_transformer(approach: str) -> bool:
-    return approach not in STATIC_APPROACHES + FURTHER_APPROACHES
+    source: str
+    vectors: str
+    portable: bool  # whether it can be had for a compound outside the study
+    logarithmic: bool = False
 
 
 def matching(frame: pd.DataFrame, **columns: object) -> pd.DataFrame:
@@ -97,6 +82,7 @@ def write_parquet(frame: pd.DataFrame, path: Path, compression_level: int = 3) -
 
 
 def read_features(path: Path, approach: str | None = None) -> pd.DataFrame:
+    """A stored feature table, or one approach's rows of it."""
     version = int((pq.read_metadata(path).metadata or {}).get(VERSION_KEY, FORMAT_VERSION))
     if version > FORMAT_VERSION:
         raise StudyError(f"{path} has format {version}, from a later release; upgrade compound-drift.")

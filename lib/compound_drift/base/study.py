@@ -1,9 +1,9 @@
-"""The study file, validated. This is the only place that knows defaults; they are the papers' where those give one."""
+"""The study file, validated. Defaults are the papers' where those give one; an approach's are in its module."""
 
 import re
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self, TypeVar
 
 from pydantic import (
     BaseModel,
@@ -25,7 +25,6 @@ HOME = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.par
 BUILT_IN = ("demo", "open", "ccoha")
 GRANULARITIES = ("fine", "coarse")
 RATINGS = ("compound", "modifier", "head")
-NEIGHBOURS = (10, 20, 50, 100, 200, 500, 1000)
 
 Year = Annotated[int, Field(ge=1, le=9999)]
 Count = Annotated[int, Field(ge=0)]
@@ -40,6 +39,9 @@ class Slice(NamedTuple):
 
 class Table(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+Settings = TypeVar("Settings", bound=Table)
 
 
 class Corpus(Table):
@@ -86,53 +88,13 @@ class Slices(Table):
         return self
 
     def of(self, granularity: str) -> list[Slice]:
+        """The fine or the coarse slices."""
         width = getattr(self, granularity)
         return [Slice(first, min(first + width - 1, self.end)) for first in range(self.start, self.end + 1, width)]
 
     def inside(self, span: Slice) -> list[Slice]:
+        """The fine slices of a span."""
         return [fine for fine in self.of("fine") if span.first <= fine.first <= span.last]
-
-
-class WithNeighbours(Table):
-    neighbours: tuple[PositiveInt, ...] = NEIGHBOURS
-
-    @field_validator("neighbours")
-    @classmethod
-    def _ascending(cls, value: tuple[int, ...]) -> tuple[int, ...]:
-        return tuple(sorted(set(value)))
-
-
-class Cooccurrence(WithNeighbours):
-    window: PositiveInt = 10
-    stop_contexts: Count = 50
-    min_context_count: Count = 500
-
-
-class Word2Vec(WithNeighbours):
-    runs: PositiveInt = 5
-    window: PositiveInt = 10
-    dimensions: PositiveInt = 100
-    min_count: PositiveInt = 1
-    epochs: PositiveInt = 5
-
-
-class Topics(Table):
-    max_edges: PositiveInt = 1_000_000
-    min_context_count: PositiveInt = 1
-
-
-class Transformers(Table):
-    models: Annotated[tuple[str, ...], Field(min_length=1)] = ("BERT",)
-    tokenizers: dict[str, str] = {}
-    max_occurrences: PositiveInt | None = None
-    max_subwords: Annotated[int, Field(ge=16)] = 256
-    last_layer: Count | None = None
-    half_precision: bool = False
-    batch_tokens: PositiveInt | None = None
-
-
-class Ppmi(Table):
-    smoothing: Annotated[float, Field(gt=0, le=1)] = 0.75
 
 
 class Classification(Table):
@@ -156,7 +118,7 @@ class Selection(Table):
 
 
 class Controls(Table):
-    retrain: tuple[Literal["cooccurrence", "word2vec", "transformers"], ...] = ("cooccurrence",)
+    retrain: tuple[str, ...] = ("cooccurrence",)
     occurrences: PositiveInt = 2
 
 
@@ -165,6 +127,10 @@ class Report(Table):
 
 
 class Study(Table):
+    """Any further table belongs to an approach, and `approaches.registry.checked` validates it."""
+
+    model_config = ConfigDict(extra="allow")
+
     format_version: Literal[1] = 1
     name: Annotated[str, Field(pattern=r"^\w([\w .-]*\w)?$")]
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
@@ -172,14 +138,6 @@ class Study(Table):
     corpus: Corpus = Corpus()
     targets: Targets = Targets()
     slices: Slices = Slices()
-    frequency: Table | None = None
-    productivity: Table | None = None
-    cooccurrence: Cooccurrence | None = None
-    word2vec: Word2Vec | None = None
-    topics: Topics | None = None
-    transformers: Transformers | None = None
-    ppmi: Ppmi | None = None
-    word2vec_centred: Table | None = None
     paraphrases: Paraphrases = Paraphrases()
     classification: Classification = Classification()
     selection: Selection = Selection()
@@ -192,12 +150,22 @@ class Study(Table):
         """Where the study file lies."""
         return self._folder
 
+    @property
+    def tables(self) -> dict[str, Any]:
+        """The approaches' tables that the study has."""
+        return {name: keys for name, keys in (self.model_extra or {}).items() if keys is not None}
+
+    def table(self, name: str, kind: type[Settings]) -> Settings:
+        """An approach's settings, or their defaults if the study lacks that table."""
+        return kind.model_validate(self.tables.get(name, {}))
+
     def with_(self, table: str, **keys: Any) -> "Study":
         """The same study, with some keys of one table changed."""
         return self.model_copy(update={table: getattr(self, table).model_copy(update=keys)})
 
 
 def study_file(study: str | Path) -> Path:
+    """The file of a built-in study, or the one that a path or its folder names."""
     if str(study) in BUILT_IN:
         return HOME / "data" / "studies" / f"{study}.toml"
     path = Path(study).expanduser()
@@ -218,15 +186,17 @@ def read_study(study: str | Path) -> Study:
         raise StudyError(f"{path}: not valid TOML: {error}.") from error
     except ValidationError as error:
         raise StudyError(f"{path}: {explain(error)}.") from error
+    if stray := [key for key, value in parsed.tables.items() if not isinstance(value, dict)]:
+        raise StudyError(f"{path}: unknown key `{stray[0]}`.")
     return _anchored(parsed, path.parent)
 
 
-def explain(error: ValidationError) -> str:
-    return "; ".join(map(_explain, error.errors()))
+def explain(error: ValidationError, *within: str) -> str:
+    """The faults in users' words. `within` names the table that was validated."""
+    return "; ".join(_explain(fault, ".".join(map(str, (*within, *fault["loc"])))) for fault in error.errors())
 
 
-def _explain(error: Any) -> str:
-    key = ".".join(map(str, error["loc"]))
+def _explain(error: Any, key: str) -> str:
     if error["type"] == "extra_forbidden":
         return f"unknown key `{key}`"
     if key == "format_version":
@@ -249,6 +219,7 @@ def _anchored(study: Study, folder: Path) -> Study:
 
 
 def write_template(folder: Path) -> Path:
+    """Start a study in a folder, and return its file."""
     path = folder.expanduser() / "study.toml"
     if path.exists():
         raise StudyError(f"{path} exists already, and is left as it is.")

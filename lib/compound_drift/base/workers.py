@@ -1,15 +1,19 @@
 """Independent pieces, run on local cores or on a Dask cluster by the same call."""
 
+import logging
 import os
+import signal
 import threading
 import time
 import warnings
 from collections.abc import Iterable, Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, Executor, as_completed
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 
 from joblib import cpu_count
-from joblib.externals.loky import BrokenProcessPool, as_completed, get_reusable_executor
+from joblib.externals.loky import BrokenProcessPool, get_reusable_executor
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
@@ -19,16 +23,19 @@ from compound_drift.base.messages import StudyError
 
 CONNECT_SECONDS = 10
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS"], "1")
+# Thread limits and loaded models belong to the process, so a Dask worker with several threads still takes turns.
+_one_at_a_time = threading.RLock()
 
 
 def _finish(piece: Piece) -> None:
     # One thread a piece, so that sums run in one order whatever the number of jobs.
-    with threadpool_limits(1):
+    with _one_at_a_time, threadpool_limits(1):
         piece.finish()
 
 
-def _die_with(parent: int) -> None:
-    """Leave no worker behind when a run is killed."""
+def _serve(parent: int) -> None:
+    """Leave Ctrl-C to the run, and leave no worker behind when the run is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def watch() -> None:
         while os.getppid() == parent:
@@ -57,61 +64,61 @@ class Workers:
         if not pending:
             return
         stages = ", ".join(dict.fromkeys(piece.stage for piece in pending))
-        done = self._on_cluster(pending) if self.scheduler else self._locally(pending)
+        done = self._side_by_side(pending) if self.scheduler or min(self.cores, len(pending)) > 1 else map(_finish, pending)
         for _ in tqdm(done, desc=stages, total=len(pending), unit="piece", mininterval=1, disable=messages.quiet):
             pass
-
-    def _locally(self, pieces: list[Piece]) -> Iterator[None]:
-        jobs = self.cores
-        if jobs == 1 or len(pieces) == 1:
-            yield from map(_finish, pieces)
-            return
-        # loky takes a worker that has loaded a model for one that leaks, and harmlessly replaces it.
-        warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
-        pool = get_reusable_executor(jobs, timeout=30, initializer=_die_with, initargs=(os.getpid(),), env=ONE_THREAD)
-        futures = [pool.submit(_finish, piece) for piece in pieces]
-        try:
-            for future in as_completed(futures):
-                yield future.result()
-        except BrokenProcessPool as error:
-            raise StudyError(
-                "A worker process died, most often for want of memory. Finished work is kept: "
-                "run the command again, with a lower --jobs."
-            ) from error
-        except BaseException:
-            pool.shutdown(kill_workers=True)
-            raise
-
-    def _on_cluster(self, pieces: list[Piece]) -> Iterator[None]:
-        import distributed
-
-        try:
-            client = distributed.Client(self.scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError) as error:
-            raise StudyError(f"No Dask scheduler answers at {self.scheduler}: {error}") from error
-        with client:
-            if not client.nthreads():
-                messages.notice(f"The scheduler at {self.scheduler} has no workers yet; waiting for some.")
-            futures = [client.submit(_finish_shared, [piece], pure=False) for piece in pieces]
-            try:
-                for future in distributed.as_completed(futures, loop=client.loop):
-                    yield future.result()
-            except (distributed.KilledWorker, CancelledError) as error:
-                raise StudyError(
-                    "The cluster lost its scheduler, or a piece killed several workers, most often for want of memory. "
-                    f"Finished work is kept: run the command again. Dask says: {error}"
-                ) from error
-        if missing := [piece for piece in pieces if not piece.is_whole()]:
+        if self.scheduler and (missing := [piece for piece in pending if not piece.is_whole()]):
             raise StudyError(
                 f"The workers finished {missing[0].folder}, but it is not here. "
                 "COMPOUND_DRIFT_CACHE must be a folder that every machine shares under one path."
             )
 
+    def _side_by_side(self, pieces: list[Piece]) -> Iterator[None]:
+        with _cluster(self.scheduler) if self.scheduler else _local_pool(self.cores) as pool:
+            # Wrapped, since Dask would take a dataclass apart.
+            for future in as_completed([pool.submit(partial(_finish, piece)) for piece in pieces]):
+                yield future.result()
 
-_one_at_a_time = threading.Lock()
+
+@contextmanager
+def _local_pool(jobs: int) -> Iterator[Executor]:
+    # loky takes a worker that has loaded a model for one that leaks, and harmlessly replaces it.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
+    pool = get_reusable_executor(jobs, timeout=30, initializer=_serve, initargs=(os.getpid(),), env=ONE_THREAD)
+    try:
+        yield pool
+    except BrokenProcessPool as error:
+        raise StudyError(
+            "A worker process died, most often for want of memory. Finished work is kept: "
+            "run the command again, with a lower --jobs."
+        ) from error
+    except BaseException:
+        pool.shutdown(kill_workers=True)
+        raise
 
 
-def _finish_shared(pieces: list[Piece]) -> None:
-    # Thread limits and loaded models belong to the process, so a worker with several threads still takes turns.
-    with _one_at_a_time:
-        _finish(*pieces)
+@contextmanager
+def _cluster(scheduler: str) -> Iterator[Executor]:
+    import distributed
+
+    # Dask logs a lost connection with a traceback; the error below says it in a line.
+    for logger in ("distributed", "distributed.client", "tornado"):
+        logging.getLogger(logger).setLevel(logging.CRITICAL + 1)
+    try:
+        client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise StudyError(f"No Dask scheduler answers at {scheduler}: {error}") from error
+    try:
+        if not client.nthreads():
+            messages.notice(f"The scheduler at {scheduler} has no workers yet; waiting for some.")
+        yield client.get_executor(pure=False)
+    except Exception as error:
+        if client.status == "running" and not isinstance(error, distributed.KilledWorker | CancelledError):
+            raise
+        raise StudyError(
+            "The cluster lost its scheduler, or a piece killed several workers, most often for want of memory. "
+            "Finished work is kept: run the command again."
+        ) from error
+    finally:
+        with suppress(OSError, CancelledError):
+            client.close()

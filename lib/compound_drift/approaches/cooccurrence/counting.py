@@ -91,7 +91,7 @@ class Counter:
         words = np.unique(np.concatenate(list(vocabulary.roles.values())))
         # A constituent that the corpus lacks is -1, which numbers the filler when counted from the end.
         counts = csr_array(self.around_words(words).multiply((words >= 0)[:, None]))
-        profiles = {role: counts[np.searchsorted(words, own)] for role, own in vocabulary.roles.items()}
+        profiles = {role: counts[np.searchsorted(words, of_role)] for role, of_role in vocabulary.roles.items()}
         targets, starts, stops = self.joined.paraphrases.sort_values("target").to_numpy(np.int64).T.copy()
         bounds = np.searchsorted(targets, np.arange(len(vocabulary.targets) + 1))
         return profiles | {"preposition": self._matrix(starts, stops - 1, bounds)}

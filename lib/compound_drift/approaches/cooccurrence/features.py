@@ -2,24 +2,41 @@
 
 from pathlib import Path
 
+from typing import Annotated
+
 import numpy as np
+import pandas as pd
+from pydantic import Field, PositiveInt
+
+from compound_drift.approaches.approach import Approach, Setting, SideTables
+from compound_drift.base.cache import Piece
 
 from compound_drift.approaches.census import Census
 from compound_drift.approaches.cooccurrence.counting import Counter, neighbour_contexts, ppmi
-from compound_drift.approaches.neighbours import Space, nearest_words, neighbour_values
-from compound_drift.approaches.plan import ROWS, Approach, Comparison, Plan
+from compound_drift.approaches.neighbours import K, Space, WithNeighbours, nearest_by_slice, nearest_words, neighbour_values
+from compound_drift.approaches.plan import ROWS, Comparison, Plan
 from compound_drift.approaches.similarity import as_values, cosines, paired, paired_counts
 from compound_drift.base import feature_table as table
-from compound_drift.base.study import Cooccurrence, Study
+from compound_drift.base.study import Count, Study, Table
 from compound_drift.compounds.joining import ROLES, JoinedCorpus
 from compound_drift.language.tags import WordClass
 
 VERSION = 1
 
 
+class Cooccurrence(WithNeighbours):
+    window: PositiveInt = 10
+    stop_contexts: Count = 50
+    min_context_count: Count = 500
+
+
+class Ppmi(Table):
+    smoothing: Annotated[float, Field(gt=0, le=1)] = 0.75
+
+
 def window(study: Study) -> int:
     """PPMI and topics are built on the same counts as the co-occurrence approach."""
-    return (study.cooccurrence or Cooccurrence()).window
+    return study.table(Counts.table, Cooccurrence).window
 
 
 def _contexts(corpus: JoinedCorpus, frequencies: list[np.ndarray]) -> np.ndarray:
@@ -74,7 +91,7 @@ def _write_neighbours(
         nearest_words(spaces[0], vocabulary).to_parquet(folder / "neighbours.parquet")
 
 
-def _cosine_pieces(plan: Plan, stage: str, smoothing: float) -> list:
+def _cosine_pieces(plan: Plan, stage: str, smoothing: float) -> list[Piece]:
     pieces = []
     for comparison in plan.comparisons():
         censuses, needs = zip(*map(plan.census, comparison.spans), strict=True)
@@ -84,8 +101,8 @@ def _cosine_pieces(plan: Plan, stage: str, smoothing: float) -> list:
     return pieces
 
 
-def neighbour_pieces(plan: Plan) -> dict:
-    settings = plan.study.cooccurrence or Cooccurrence()
+def _neighbour_pieces(plan: Plan) -> dict[Comparison, Piece]:
+    settings = plan.study.table(Counts.table, Cooccurrence)
     whole, needs = plan.census()
     return {
         comparison: plan.piece(
@@ -102,12 +119,27 @@ def neighbour_pieces(plan: Plan) -> dict:
     }
 
 
-def cooccurrence(plan: Plan) -> list[Approach]:
-    assert plan.study.cooccurrence
-    neighbours = list(neighbour_pieces(plan).values()) if plan.study.cooccurrence.neighbours else []
-    return [Approach("cooccurrence", _cosine_pieces(plan, "cooccurrence", 0) + neighbours)]
+class Counts(Approach):
+    label, table, settings, model = "co-occurrence counts", "cooccurrence", Cooccurrence, "cooccurrence"
+    papers, param, trace_rank = frozenset([2024, 2025]), K, 2
+
+    def pieces(self, plan: Plan) -> list[Piece]:
+        wanted = plan.study.table(self.table, Cooccurrence).neighbours
+        return _cosine_pieces(plan, self.name, 0) + list(_neighbour_pieces(plan).values() if wanted else ())
+
+    def _nearest(self, plan: Plan) -> pd.DataFrame:
+        pieces, spans = _neighbour_pieces(plan), plan.study.slices.of("coarse")
+        return nearest_by_slice(plan, self.name, [pieces[Comparison("coarse", (span,))] for span in spans])
+
+    def side_tables(self) -> SideTables:
+        return {"neighbours": self._nearest}
+
+    def lean(self, study: Study, setting: Setting, altered: bool) -> Study:
+        return study.with_(self.table, neighbours=()) if setting["similarity"] == "cos" else study
 
 
-def weighted(plan: Plan) -> list[Approach]:
-    assert plan.study.ppmi
-    return [Approach("ppmi", _cosine_pieces(plan, "ppmi", plan.study.ppmi.smoothing))]
+class WeightedCounts(Approach):
+    label, table, settings, model, trace_rank = "PPMI-weighted counts", "ppmi", Ppmi, Counts.model, 1
+
+    def pieces(self, plan: Plan) -> list[Piece]:
+        return _cosine_pieces(plan, self.name, plan.study.table(self.table, Ppmi).smoothing)

@@ -7,18 +7,20 @@ import pandas as pd
 
 from compound_drift.approaches.census import Census
 from compound_drift.approaches.cooccurrence.features import window
-from compound_drift.approaches.plan import ROWS, Approach, Comparison, Plan
+from compound_drift.approaches.plan import ROWS, Comparison, Plan
 from compound_drift.approaches.similarity import as_values, cosines, paired_counts
 from compound_drift.approaches.topics import graph as topics
 from compound_drift.base import feature_table as table
 from compound_drift.base.cache import Piece
 from compound_drift.base.messages import notice
-from compound_drift.base.study import Slice, Topics
-from compound_drift.base.workers import Workers
+from compound_drift.base.study import Slice
+from compound_drift.approaches.topics.graph import Topics
+from compound_drift.approaches.approach import Approach, Param, SideTables
 from compound_drift.compounds.joining import ROLES, JoinedCorpus
 
 VERSION = 1
 TOP_WORDS = 8
+LEVEL = Param("level", "h")
 
 
 def _write_graph(
@@ -36,25 +38,25 @@ def _write(folder: Path, corpus: JoinedCorpus, comparisons: list[Comparison], gr
             members = np.flatnonzero(blocks == topic)
             top = graph.words[members[np.argsort(-weight[members], kind="stable")[:TOP_WORDS]]]
             words = ", ".join(corpus.vocabulary.lemmas.iloc[top])
-            described.append((f"h{level}", topic, len(members), int(weight[members].sum()), words))
+            described.append((LEVEL.text(level), topic, len(members), int(weight[members].sum()), words))
         if blocks.max() == 0:
             continue
         counts = topics.topic_counts(graph, blocks)
         for comparison in comparisons:
             nodes = [graph.node_of[spans.index(span)] for span in comparison.spans]
-            vectors = [{name: counts[own] for name, own in zip(topics.NODES, each, strict=True)} for each in nodes]
+            vectors = [{name: counts[node] for name, node in zip(topics.NODES, each, strict=True)} for each in nodes]
             if comparison.within:
                 values = paired_counts(vectors[0])
             else:
                 values = {role: cosines(vectors[0][role], vectors[1][role]) for role in ROLES}
-            rows.append(comparison.rows(as_values(values, param=f"h{level}"), "", corpus.names))
+            rows.append(comparison.rows(as_values(values, param=LEVEL.text(level)), "", corpus.names))
     table.write_parquet(table.concat(rows), folder / ROWS)
     words_table = pd.DataFrame(described, columns=["param", "topic", "contexts", "edges", "top_words"])
     words_table.assign(granularity=comparisons[0].granularity).to_parquet(folder / "topics.parquet")
 
 
-def graphs(plan: Plan) -> dict[str, Piece]:
-    settings, reach = plan.study.topics or Topics(), window(plan.study)
+def _graphs(plan: Plan) -> dict[str, Piece]:
+    settings, reach = plan.study.table(TopicModel.table, Topics), window(plan.study)
     census, needs = plan.census()
     pieces = {}
     for granularity in plan.granularities:
@@ -64,26 +66,42 @@ def graphs(plan: Plan) -> dict[str, Piece]:
     return pieces
 
 
-def graph_sizes(plan: Plan, workers: Workers) -> pd.DataFrame:
-    pieces = graphs(plan)
-    workers.finish(pieces.values())
+def _graph_sizes(plan: Plan) -> pd.DataFrame:
+    pieces = _graphs(plan)
+    plan.workers.finish(pieces.values())
     loaded = {granularity: topics.Graph.load(piece.folder) for granularity, piece in pieces.items()}
     sizes = [(name, len(np.unique(g.nodes)), len(g.words), len(g.counts), g.counts.sum()) for name, g in loaded.items()]
     return pd.DataFrame(sizes, columns=["granularity", "target_nodes", "context_nodes", "edges", "cooccurrences"])
 
 
-def approach(plan: Plan) -> list[Approach]:
-    def announce(workers: Workers) -> None:
-        for size in graph_sizes(plan, workers).itertuples():
+class TopicModel(Approach):
+    label, table, settings, model = "topics", "topics", Topics, "topics"
+    papers, param, portable, trace_rank = frozenset([2024, 2025]), LEVEL, False, 5
+
+    def unavailable(self) -> str:
+        return "" if topics.available() else "graph-tool is not installed (it comes from conda-forge, not from pip)"
+
+    def prepare(self, plan: Plan) -> None:
+        for size in _graph_sizes(plan).itertuples():
             notice(
                 f"The {size.granularity} topic graph has {size.target_nodes:,} target nodes, "
                 f"{size.context_nodes:,} context words and {size.edges:,} edges."
             )
 
-    pieces, seed = [], plan.study.seed
-    for granularity, graph in graphs(plan).items():
-        model = plan.cache.piece("topics", (topics.VERSION, seed), topics.fit, graph.folder, seed, needs=(graph,))
-        comparisons = [comparison for comparison in plan.comparisons() if comparison.granularity == granularity]
-        arguments = (comparisons, graph.folder, model.folder)
-        pieces.append(plan.piece("topic features", (VERSION, granularity), _write, *arguments, needs=[graph, model]))
-    return [Approach("topics", pieces, announce)]
+    def pieces(self, plan: Plan) -> list[Piece]:
+        pieces, seed = [], plan.study.seed
+        for name, graph in _graphs(plan).items():
+            model = plan.cache.piece("topics", (topics.VERSION, seed), topics.fit, graph.folder, seed, needs=(graph,))
+            arguments = ([each for each in plan.comparisons() if each.granularity == name], graph.folder, model.folder)
+            pieces.append(plan.piece("topic features", (VERSION, name), _write, *arguments, needs=[graph, model]))
+        return pieces
+
+    def _top_words(self, plan: Plan) -> pd.DataFrame:
+        plan.workers.finish(pieces := self.pieces(plan))
+        return pd.concat([pd.read_parquet(piece.folder / "topics.parquet") for piece in pieces], ignore_index=True)
+
+    def side_tables(self) -> SideTables:
+        return {"topics": self._top_words, "topic_graphs": _graph_sizes}
+
+    def measures(self, layer: int) -> dict[str, dict[str, str]]:
+        return {name: setting | {"param": LEVEL.text(0)} for name, setting in super().measures(layer).items()}

@@ -8,18 +8,25 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from pydantic import PositiveInt
 from scipy.sparse import csr_array, vstack
 
 from compound_drift.approaches.cooccurrence.counting import Counter, ppmi
 from compound_drift.base.messages import StudyError
-from compound_drift.base.study import Slice, Topics
+from compound_drift.base.study import Slice, Table
 from compound_drift.compounds.joining import ROLES, JoinedCorpus
 
 VERSION = 1
 NODES = (*ROLES, "preposition")
 
 
+class Topics(Table):
+    max_edges: PositiveInt = 1_000_000
+    min_context_count: PositiveInt = 1
+
+
 def available() -> bool:
+    """Whether graph-tool is installed."""
     return importlib.util.find_spec("graph_tool") is not None
 
 

@@ -2,10 +2,11 @@
 
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from compound_drift.approaches.transformers.names import HUB_NAMES, short_name
 from compound_drift.base.messages import StudyError
@@ -16,6 +17,30 @@ BORROWED_TOKENIZERS = {
     HUB_NAMES["SpanBERT"]: "google-bert/bert-base-cased",
     HUB_NAMES["MacBERTh-WSD"]: HUB_NAMES["MacBERTh"],
 }
+
+
+HUB_SECONDS = 5
+
+
+class HubState(NamedTuple):
+    revision: str | None  # of what would be loaded
+    reachable: bool
+
+
+@cache
+def hub_state(name: str) -> HubState:
+    """Ask the hub once, without retries, so that with no network a downloaded model loads at once."""
+    import huggingface_hub as hub
+
+    if Path(name).is_dir():
+        return HubState(None, False)
+    try:
+        return HubState(hub.get_hf_file_metadata(hub.hf_hub_url(name, "config.json"), timeout=HUB_SECONDS).commit_hash, True)
+    except Exception:  # each transport has errors of its own
+        with suppress(ValueError):
+            if isinstance(config := hub.try_to_load_from_cache(name, "config.json"), str):
+                return HubState(Path(config).parent.name, False)
+        return HubState(None, True)  # loading will say what is wrong
 
 
 @dataclass(frozen=True)
@@ -36,21 +61,23 @@ class Checkpoint:
 
     @property
     def key(self) -> list:
-        """A folder counts by its contents, so that retraining a model in place is noticed."""
+        """A folder counts by its contents and a hub model by its revision, so that a changed model is noticed."""
         return [
             checksums({file.name: file for file in Path(source).iterdir() if file.is_file()}, Path(source), None)
             if Path(source).is_absolute() and Path(source).is_dir()
-            else source
+            else (source, hub_state(source).revision)
             for source in dict.fromkeys((self.weights, self.tokenizer))
         ]
 
 
 def check_device(device: str) -> None:
+    """Refuse a misspelt --device, without importing torch."""
     if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", device):
         raise StudyError(f"--device {device}: choose auto, cpu, cuda, cuda:N or mps.")
 
 
 def pick_device(device: str) -> str:
+    """The device that is asked for, if it is here, or for `auto` the fastest."""
     if device == "cpu":
         return device
     import torch
@@ -74,6 +101,7 @@ class Encoder:
 
 @lru_cache(1)
 def load(checkpoint: Checkpoint, device: str = "cpu", half: bool = False, last_layer: int | None = None) -> Encoder:
+    """A checkpoint, ready to encode up to `last_layer`, or an error that says why it cannot be."""
     import torch
     import transformers
 
@@ -84,18 +112,21 @@ def load(checkpoint: Checkpoint, device: str = "cpu", half: bool = False, last_l
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
-        config = transformers.AutoConfig.from_pretrained(checkpoint.weights)
+        offline = not hub_state(checkpoint.weights).reachable
+        config = transformers.AutoConfig.from_pretrained(checkpoint.weights, local_files_only=offline)
         kept = config.num_hidden_layers if last_layer is None else min(last_layer, config.num_hidden_layers)
         if getattr(config, "num_hidden_groups", 1) == 1:
             # One layer more than is kept, since some models normalise their last output.
             config.num_hidden_layers = min(kept + 1, config.num_hidden_layers)
+        if isinstance(getattr(config, "attention_window", None), list):  # Longformer has one for each layer
+            config.attention_window = config.attention_window[: config.num_hidden_layers]
         if getattr(config, "hidden_act", None) == "gelu_new":
             config.hidden_act = "gelu_pytorch_tanh"  # the same function in one kernel
         model, report = transformers.AutoModel.from_pretrained(
-            checkpoint.weights, config=config, output_loading_info=True, dtype=torch.float16 if half else torch.float32
+            checkpoint.weights, config=config, local_files_only=offline, output_loading_info=True, dtype=torch.float16 if half else torch.float32
         )
         # With a space before it, a word is split alike at a sentence's start and inside it.
-        tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint.tokenizer, add_prefix_space=True)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint.tokenizer, add_prefix_space=True, local_files_only=not hub_state(checkpoint.tokenizer).reachable)
     except Exception as error:  # each file format and transport has errors of its own
         raise refuse(" ".join(str(error).split())[:300]) from error
     if config.is_encoder_decoder:
@@ -107,7 +138,10 @@ def load(checkpoint: Checkpoint, device: str = "cpu", half: bool = False, last_l
         raise refuse(f"it has no tokenizer files (tokenizer.json or vocab.txt). {advice}")
     if len(tokenizer) > config.vocab_size or not tokenizer.is_fast:
         raise refuse(f"the tokenizer of {checkpoint.tokenizer} does not fit it, or gives no word positions. {advice}")
-    return Encoder(model.to(device).eval(), tokenizer, kept + 1)
+    try:
+        return Encoder(model.to(device).eval(), tokenizer, kept + 1)
+    except torch.OutOfMemoryError as error:
+        raise refuse(f"it does not fit into the memory of {device}. Try half_precision, or --device cpu.") from error
 
 
 def describe(folder: Path, checkpoint: Checkpoint) -> None:

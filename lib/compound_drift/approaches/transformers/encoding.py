@@ -4,42 +4,52 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
-import pandas as pd
+from pydantic import Field, PositiveInt
 
 from compound_drift.approaches.transformers import encoders
 from compound_drift.approaches.transformers.encoders import Checkpoint, Encoder
-from compound_drift.base.study import Slice, Transformers
-from compound_drift.compounds.joining import ROLES, JoinedCorpus
-from compound_drift.corpus.store import Text
-from compound_drift.language.tags import WordClass
+from compound_drift.base.study import Count, Table
+from compound_drift.base.messages import StudyError
+from compound_drift.compounds.joining import ROLES
 
-VERSION = 1
+VERSION = 2
 VECTORS = (*ROLES, "cont")
 PAIRS = ("comp-modif", "comp-head", "modif-head", "comp-cont", "modif-cont", "head-cont")
 PAIR_ROWS = [[VECTORS.index(pair.split("-")[side]) for pair in PAIRS] for side in (0, 1)]
 # Subwords a batch, padding included. A CPU gains nothing beyond what its cache holds.
 CPU_BATCH, GPU_BATCH = 640, 32_768
+LEAST_FILLED = 0.7  # of a batch's width; a compound's few sentences differ so much that padding would dominate
+
+
+class Transformers(Table):
+    models: Annotated[tuple[str, ...], Field(min_length=1)] = ("BERT",)
+    tokenizers: dict[str, str] = {}
+    max_occurrences: PositiveInt | None = None
+    max_subwords: Annotated[int, Field(ge=16)] = 256
+    last_layer: Count | None = None
+    half_precision: bool = False
+    batch_tokens: PositiveInt | None = None
 
 
 class Use(NamedTuple):
     """An occurrence in its sentence. The modifier is `words[at]`, and the head follows it."""
 
-    target: int
+    slice: int
     words: tuple[str, ...]
     at: int
 
 
 @dataclass(frozen=True)
 class Encoded:
-    """One slice. Sums have a row for each of `targets`, the ones that occur."""
+    """One compound. Sums have a row for each of `slices`, the fine ones in which it occurs."""
 
-    targets: np.ndarray
+    slices: np.ndarray
     counts: np.ndarray
-    sums: np.ndarray  # target, layer, VECTORS, dimension
-    unit_sums: np.ndarray  # target, layer, ROLES, dimension
+    sums: np.ndarray  # slice, layer, VECTORS, dimension
+    unit_sums: np.ndarray  # slice, layer, ROLES, dimension
     cosines: np.ndarray  # use, layer, PAIRS
 
     def save(self, folder: Path) -> None:
@@ -51,37 +61,16 @@ class Encoded:
         return cls(*(np.load(folder / f"{field.name}.npy", mmap_mode="r") for field in fields(cls)))
 
 
-def sampled_uses(corpus: JoinedCorpus, text: Text, span: Slice, most: int | None) -> tuple[pd.DataFrame, list[Use]]:
-    """Some occurrences of each target, with their sentences as lemmas without punctuation."""
-    occurrences = corpus.vocabulary.matcher.occurrences(text.tokens)
-    starting = {position: (target, length) for target, position, length in occurrences.to_numpy().tolist()}
-    groups = occurrences.groupby("target").indices
-    drawn = [own[corpus.sample(target, span, len(own), most)] for target, own in groups.items()]
-    chosen = occurrences.iloc[np.sort(np.concatenate([np.arange(0), *drawn]))].reset_index(drop=True)
-    lemmas, classes = corpus.store.types["lemma"].array, corpus.store.types["word_class"].to_numpy()
-    uses = []
-    for target, position in zip(chosen["target"], chosen["position"], strict=True):
-        cursor, stop = text.sentence_at(position)
-        words: list[str] = []
-        while cursor < stop:
-            if cursor == position:
-                at = len(words)
-            other, length = starting.get(cursor, (None, 1))
-            if other is not None:
-                words += corpus.targets[other].spellings[0]
-            elif classes[text.tokens[cursor]] != WordClass.PUNCTUATION:
-                words.append(lemmas[text.tokens[cursor]])
-            cursor += length
-        uses.append(Use(target, tuple(words), at))
-    return chosen, uses
-
-
 def subwords(tokenizer: Any, uses: Sequence[Use], longest: int) -> dict[tuple[int, ...], list[tuple[int, np.ndarray]]]:
     """Each distinct input, with its uses: their numbers, and which subwords make up each of VECTORS."""
     inputs = defaultdict(list)
+    # Some tokenizers, such as ModernBERT's, would glue the words together unless each brings its own space.
+    split, whole = tokenizer(["a", "the"], is_split_into_words=True), tokenizer("a the")
+    space = "" if split["input_ids"] == whole["input_ids"] else " "
     for number, use in enumerate(uses):
         # A corpus word such as "[MASK]" is text, not a control token.
-        encoding = tokenizer(list(use.words), is_split_into_words=True, split_special_tokens=True)
+        words = [space + word for word in use.words]
+        encoding = tokenizer(words, is_split_into_words=True, split_special_tokens=True)
         ids = np.array(encoding["input_ids"])
         word = np.array([-1 if index is None else index for index in encoding.word_ids()])
         modifier, head, inner = word == use.at, word == use.at + 1, np.flatnonzero(word >= 0)
@@ -104,8 +93,8 @@ def encode(encoder: Encoder, uses: Sequence[Use], longest: int, batch_tokens: in
     # RoBERTa's first two positions are reserved.
     longest = min(longest, getattr(model.config, "max_position_embeddings", longest + 2) - 2)
     inputs = subwords(encoder.tokenizer, uses, longest)
-    targets, rows, counts = np.unique([use.target for use in uses], return_inverse=True, return_counts=True)
-    sums = torch.zeros(len(targets), encoder.layers, len(VECTORS), model.config.hidden_size, device=device)
+    slices, rows, counts = np.unique([use.slice for use in uses], return_inverse=True, return_counts=True)
+    sums = torch.zeros(len(slices), encoder.layers, len(VECTORS), model.config.hidden_size, device=device)
     unit_sums = torch.zeros_like(sums[:, :, : len(ROLES)])
     cosines = np.empty((len(uses), encoder.layers, len(PAIRS)), np.float32)
 
@@ -114,6 +103,7 @@ def encode(encoder: Encoder, uses: Sequence[Use], longest: int, batch_tokens: in
     with torch.inference_mode():
         while done < len(queue):
             batch = queue[done : done + max(1, batch_tokens // len(queue[done]))]
+            batch = [ids for ids in batch if len(ids) >= LEAST_FILLED * len(batch[0])]
             try:
                 numbers, vectors = _pooled(encoder, batch, inputs)
                 # An empty context has no direction: NaN here, and nothing added to the sums.
@@ -121,15 +111,17 @@ def encode(encoder: Encoder, uses: Sequence[Use], longest: int, batch_tokens: in
                 cosines[numbers] = (unit[:, :, PAIR_ROWS[0]] * unit[:, :, PAIR_ROWS[1]]).sum(-1).cpu().numpy()
                 unit = unit[:, :, : len(ROLES)].nan_to_num()
             except RuntimeError as error:
-                if "out of memory" not in str(error).lower() or len(batch) == 1:
+                if "out of memory" not in str(error).lower():
                     raise
+                if len(batch) == 1:
+                    raise StudyError(f"{device} runs out of memory on one sentence. Lower max_subwords.") from error
                 batch_tokens = len(batch) // 2 * len(batch[0])
                 continue
             index = torch.from_numpy(rows[numbers]).to(device)
             sums.index_add_(0, index, vectors)
             unit_sums.index_add_(0, index, unit)
             done += len(batch)
-    return Encoded(targets.astype(int), counts, sums.cpu().numpy(), unit_sums.cpu().numpy(), cosines)
+    return Encoded(slices.astype(int), counts, sums.cpu().numpy(), unit_sums.cpu().numpy(), cosines)
 
 
 def _pooled(encoder: Encoder, batch: list[tuple[int, ...]], inputs: dict) -> tuple[list[int], Any]:
@@ -152,15 +144,12 @@ def _pooled(encoder: Encoder, batch: list[tuple[int, ...]], inputs: dict) -> tup
     return [number for _, number, _ in uses], vectors
 
 
-def encode_slice(
-    folder: Path, corpus: JoinedCorpus, span: Slice, checkpoint: Checkpoint, settings: Transformers, device: str
-) -> None:
+def encode_compound(folder: Path, uses: list[Use], checkpoint: Checkpoint, settings: Transformers, device: str) -> None:
+    """Save what a model makes of one compound's uses."""
     import torch
 
     torch.set_num_threads(1)
     device = encoders.pick_device(device)
     encoder = encoders.load(checkpoint, device, settings.half_precision and device != "cpu", settings.last_layer)
-    occurrences, uses = sampled_uses(corpus, corpus.store.text(span), span, settings.max_occurrences)
     batch_tokens = settings.batch_tokens or (CPU_BATCH if device == "cpu" else GPU_BATCH)
     encode(encoder, uses, settings.max_subwords, batch_tokens).save(folder)
-    occurrences.to_parquet(folder / "occurrences.parquet")

@@ -1,27 +1,30 @@
 """Features from transformers, at every layer, type-level and token-level."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from compound_drift.approaches.plan import ROWS, Approach, Comparison, Plan
-from compound_drift.approaches.similarity import as_values, cosines, paired
-from compound_drift.approaches.transformers import encoders
-from compound_drift.approaches.transformers import encoding as transformers
+from compound_drift.approaches.approach import CHANGE, Approach, Param, Setting
+from compound_drift.approaches.plan import ROWS, Comparison, Plan
+from compound_drift.approaches.similarity import as_values, cosines, paired, with_composites
+from compound_drift.approaches.transformers import encoders, sample
 from compound_drift.approaches.transformers.encoders import Checkpoint
-from compound_drift.approaches.transformers.encoding import PAIRS, VECTORS, Encoded
+from compound_drift.approaches.transformers.encoding import PAIRS, VECTORS, Encoded, Transformers
+from compound_drift.approaches.transformers.sample import Encodings
 from compound_drift.base import feature_table as table
-from compound_drift.base.cache import Piece
+from compound_drift.base.cache import Cache, Piece
+from compound_drift.base.feature_table import Signal
 from compound_drift.base.study import Slice, Study
 from compound_drift.base.workers import Workers
 from compound_drift.compounds.joining import ROLES, JoinedCorpus
 
-VERSION = 1
+VERSION = 2
+LAYER = Param("layer", "l")
 
 
 class Totals(NamedTuple):
@@ -33,20 +36,18 @@ class Totals(NamedTuple):
     mean_cosines: np.ndarray
 
 
-def add_up(folders: Sequence[Path], targets: int) -> Totals:
-    parts = [Encoded.load(folder) for folder in folders]
-    counts = np.zeros(targets)
-    sums, unit_sums = (np.zeros((targets, *array.shape[1:])) for array in (parts[0].sums, parts[0].unit_sums))
-    cosine_sums, cosine_counts = np.zeros((2, targets, *parts[0].cosines.shape[1:]))
-    for folder, part in zip(folders, parts, strict=True):
-        counts[part.targets] += part.counts
-        sums[part.targets] += part.sums
-        unit_sums[part.targets] += part.unit_sums
-        owners = pd.read_parquet(folder / "occurrences.parquet")["target"].to_numpy()
-        np.add.at(cosine_sums, owners, np.nan_to_num(part.cosines))
-        np.add.at(cosine_counts, owners, np.isfinite(part.cosines))
+def add_up(encoded: Encoded, span: Slice) -> tuple[np.ndarray, ...]:
+    """One compound's row of `Totals`. Its uses must be in the order of their slices."""
+    inside = (encoded.slices >= span.first) & (encoded.slices <= span.last)
+    values = encoded.cosines[np.repeat(inside, encoded.counts)]
+    sums = (array[inside].sum(0, float) for array in (encoded.counts, encoded.sums, encoded.unit_sums))
     with np.errstate(invalid="ignore"):
-        return Totals(counts, sums, unit_sums, cosine_sums / cosine_counts)
+        return *sums, np.nansum(values, 0, float) / np.isfinite(values).sum(0)
+
+
+def totals(folders: Sequence[Path], span: Slice) -> Totals:
+    """Of some compounds' encodings, in a span."""
+    return Totals(*map(np.array, zip(*(add_up(Encoded.load(folder), span) for folder in folders), strict=True)))
 
 
 def contextual_values(first: Totals, second: Totals | None = None) -> table.Values:
@@ -63,57 +64,89 @@ def contextual_values(first: Totals, second: Totals | None = None) -> table.Valu
     values: table.Values = {}
     for similarity, by_vectors in (("cos-type", by_type), ("cos-token", by_token)):
         for layer in range(first.sums.shape[1]):
-            values |= as_values({name: each[:, layer] for name, each in by_vectors.items()}, similarity, f"l{layer}")
+            param = LAYER.text(layer)
+            values |= as_values({name: each[:, layer] for name, each in by_vectors.items()}, similarity, param)
     return values
 
 
-def _write(folder: Path, corpus: JoinedCorpus, comparisons: list[Comparison], slices: dict[Slice, Path]) -> None:
-    rows, earlier = [], None
-    for comparison in filter(lambda comparison: comparison.within, comparisons):
+def _write(folder: Path, corpus: JoinedCorpus, comparisons: list[Comparison], encodings: Encodings) -> None:
+    rows, earlier, pieces = [], None, encodings.pieces()
+    names, folders = list(pieces), [piece.folder for piece in pieces.values()]
+    for comparison in (comparison for comparison in comparisons if comparison.within and names):
         (span,) = comparison.spans
-        totals = add_up([slices[fine] for fine in corpus.slices.inside(span)], len(corpus.targets))
-        rows.append(comparison.rows(contextual_values(totals), "", corpus.names))
+        now = totals(folders, span)
+        rows.append(comparison.rows(contextual_values(now), "", names))
         if earlier:
             across = comparison._replace(spans=(earlier[0], span))
-            rows.append(across.rows(contextual_values(earlier[1], totals), "", corpus.names))
-        earlier = span, totals
+            rows.append(across.rows(contextual_values(earlier[1], now), "", names))
+        earlier = span, now
     table.write_parquet(table.concat(rows), folder / ROWS)
 
 
-def checkpoints(study: Study) -> dict[str, Checkpoint]:
-    settings = study.transformers
-    if not settings:
-        return {}
-    return {name: Checkpoint.named(name, settings.tokenizers.get(name), study.folder) for name in settings.models}
+class Transformer(Approach):
+    """One model, under the name that the study file gives it."""
 
+    label, table, settings, model = "a transformer", "transformers", Transformers, "transformers"
+    family, papers, param = "transformers", frozenset([2025]), LAYER
+    separable = False  # its constituents come from the compound's own sentences
 
-def encodings(plan: Plan, name: str) -> dict[Slice, Piece]:
-    settings, checkpoint = plan.study.transformers, checkpoints(plan.study)[name]
-    assert settings
-    sample = settings.max_occurrences and (settings.max_occurrences, plan.study.seed)
-    options = (settings.max_subwords, settings.last_layer, settings.half_precision)
-    key = (transformers.VERSION, checkpoint.key, sample, *options)
-    return {
-        span: plan.piece("encoding", (key, span), transformers.encode_slice, span, checkpoint, settings, plan.device)
-        for span in plan.study.slices.of("fine")
-    }
+    def members(self, study: Study) -> list[Approach]:
+        return [Transformer(name) for name in dict.fromkeys(study.table(self.table, Transformers).models)]
 
+    def checkpoint(self, study: Study) -> Checkpoint:
+        """Where its weights and its tokenizer come from."""
+        return Checkpoint.named(self.name, study.table(self.table, Transformers).tokenizers.get(self.name), study.folder)
 
-def _encode_on_gpu(device: str, pieces: list[Piece], workers: Workers) -> None:
-    """Local processes would only fight over one GPU's memory, so they take turns."""
-    if not workers.scheduler and encoders.pick_device(device) != "cpu":
-        replace(workers, jobs=1).finish(pieces)
+    def describe(self, study: Study, cache: Cache, workers: Workers) -> dict:
+        """Its row of the side table `models`, which proves that it loads."""
+        checkpoint = self.checkpoint(study)
+        workers.finish([piece := cache.piece("model check", checkpoint.key, encoders.describe, checkpoint)])
+        source = Path(checkpoint.weights)
+        hub_name = source.name if source.is_absolute() else checkpoint.weights
+        return {"approach": self.name, "hub_name": hub_name} | json.loads((piece.folder / "model.json").read_text())
 
+    def encodings(self, plan: Plan) -> Encodings:
+        """The uses that it reads, and where their vectors are kept."""
+        return sample.encodings(plan, self.checkpoint(plan.study), plan.study.table(self.table, Transformers))
 
-def approaches(plan: Plan) -> list[Approach]:
-    found = []
-    for name in checkpoints(plan.study):
-        encoded = encodings(plan, name)
-        folders, needs = {span: piece.folder for span, piece in encoded.items()}, list(encoded.values())
-        pieces = []
+    def prepare(self, plan: Plan) -> None:
+        encodings = self.encodings(plan)
+        plan.workers.finish(encodings.samples)
+        # Local processes would only fight over one GPU's memory, so they take turns.
+        on_gpu = not plan.workers.scheduler and encoders.pick_device(plan.device) != "cpu"
+        (replace(plan.workers, jobs=1) if on_gpu else plan.workers).finish(encodings.pieces().values())
+
+    def pieces(self, plan: Plan) -> list[Piece]:
+        encodings, pieces = self.encodings(plan), []
         for granularity in plan.granularities:
             comparisons = [comparison for comparison in plan.comparisons() if comparison.granularity == granularity]
-            key = (VERSION, comparisons)
-            pieces.append(plan.piece("transformer features", key, _write, comparisons, folders, needs=needs))
-        found.append(Approach(name, pieces, partial(_encode_on_gpu, plan.device, needs)))
-    return found
+            key, needs = (VERSION, comparisons, encodings.key), encodings.samples
+            pieces.append(plan.piece("transformer features", key, _write, comparisons, encodings, needs=needs))
+        return pieces
+
+    def use_cosines(self, plan: Plan, compound: str, layer: int) -> pd.DataFrame:
+        """A compound's encoded rows of the table of uses, with their `words`, and a column for each pairing."""
+        encodings = self.encodings(plan)
+        plan.workers.finish(encodings.samples)
+        plan.workers.finish([piece := encodings.pieces(compound)[compound]])
+        values = with_composites(dict(zip(PAIRS, Encoded.load(piece.folder).cosines[:, layer].T, strict=True)))
+        return encodings.uses(compound).assign(**values)
+
+    def lean(self, study: Study, setting: Setting, altered: bool) -> Study:
+        return study.with_(self.table, last_layer=LAYER.number(setting["param"])) if altered else study
+
+    def signal(self, setting: Setting, settings: pd.DataFrame) -> Signal | None:
+        layer, deepest = LAYER.number(setting["param"]), max(map(LAYER.number, settings["param"].unique()))
+        if setting["granularity"] != "fine" or setting["similarity"] != "cos-token" or (layer == 0 and deepest > 0):
+            return None
+        depth = "early" if layer <= max(1, deepest / 6) else "middle" if layer <= deepest * 2 / 3 else "late"
+        return self._signal(f"{self.name} {depth} layers", setting, portable=True)
+
+    def measures(self, layer: int) -> dict[str, dict[str, str]]:
+        shared = {"similarity": "cos-token", "param": LAYER.text(layer), "estimate": "within"}
+        # Its `comp` is made of the constituents, so they are compared with the sentence instead.
+        return {
+            CHANGE: shared | {"estimate": "across", "vectors": "comp"},
+            "modifier's fit to its sentence": shared | {"vectors": "modif-cont"},
+            "head's fit to its sentence": shared | {"vectors": "head-cont"},
+        }

@@ -1,5 +1,6 @@
 """Features from word2vec, plain and centred, averaged over runs."""
 
+import importlib.metadata
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,24 +8,27 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from compound_drift.approaches.neighbours import Space, nearest_words, neighbour_values
-from compound_drift.approaches.plan import ROWS, Approach, Comparison, Plan
+from compound_drift.approaches.neighbours import K, Space, nearest_by_slice, nearest_words, neighbour_values
+from compound_drift.approaches.plan import ROWS, Comparison, Plan
 from compound_drift.approaches.similarity import as_values, cosines, paired
-from compound_drift.approaches.word2vec import training as word2vec
-from compound_drift.approaches.word2vec.training import Embedding
+from compound_drift.approaches.word2vec import training
+from compound_drift.approaches.word2vec.training import Embedding, Word2Vec
+from compound_drift.approaches.approach import Approach, Setting, SideTables
 from compound_drift.base import feature_table as table
 from compound_drift.base.cache import Piece
-from compound_drift.base.study import Slice, Word2Vec
+from compound_drift.base.study import Slice, Study
 from compound_drift.compounds.joining import ROLES, JoinedCorpus, Vocabulary
 
 VERSION = 1
+GENSIM = importlib.metadata.version("gensim")
 
 
-def model(plan: Plan, span: Slice, run: int) -> Piece:
-    settings = plan.study.word2vec or Word2Vec()
+def trained(plan: Plan, span: Slice, run: int) -> Piece:
+    """One run's model of one slice."""
+    settings = plan.study.table(SkipGram.table, Word2Vec)
     seed = zlib.crc32(f"{plan.study.seed}/{run}".encode())
-    key = (word2vec.VERSION, span, settings.model_dump(exclude={"runs", "neighbours"}), seed)
-    return plan.piece("word2vec", key, word2vec.train, span, settings, seed)
+    key = (training.VERSION, GENSIM, span, settings.model_dump(exclude={"runs", "neighbours"}), seed)
+    return plan.piece("word2vec", key, training.train, span, settings, seed)
 
 
 def _target_vectors(embedding: Embedding, vocabulary: Vocabulary) -> dict[str, np.ndarray]:
@@ -42,7 +46,7 @@ def _run_values(embeddings: Sequence[Embedding], vocabulary: Vocabulary, ks: Seq
     if len(embeddings) == 1:
         values = paired(first)
     else:
-        second = _target_vectors(word2vec.align(*embeddings), vocabulary)
+        second = _target_vectors(training.align(*embeddings), vocabulary)
         values = {role: cosines(first[role], second[role]) for role in ROLES}
     spaces = [Space(*embedding, len(vocabulary)) for embedding in embeddings]
     return as_values(values) | neighbour_values(spaces, vocabulary.roles, ks)
@@ -64,27 +68,33 @@ def _write_nearest(folder: Path, corpus: JoinedCorpus, model: Path) -> None:
     nearest_words(space, corpus.vocabulary).to_parquet(folder / "neighbours.parquet")
 
 
-def nearest(plan: Plan, span: Slice) -> Piece:
-    """The first run's neighbours, for reading."""
-    first = model(plan, span, 0)
-    return plan.piece("word2vec neighbours", VERSION, _write_nearest, first.folder, needs=[first])
+class CentredSkipGram(Approach):
+    label, table, model, portable, trace_rank = "word2vec, centred", "word2vec_centred", "word2vec", False, 3
+    centred = True
+
+    def pieces(self, plan: Plan) -> list[Piece]:
+        settings = plan.study.table(SkipGram.table, Word2Vec)
+        options, pieces = (() if self.centred else settings.neighbours, self.centred), []
+        for comparison in plan.comparisons():
+            runs = [[trained(plan, span, run) for span in comparison.spans] for run in range(settings.runs)]
+            key, folders = (VERSION, comparison, *options), [[piece.folder for piece in run] for run in runs]
+            stage = f"{self.name} features"
+            pieces.append(plan.piece(stage, key, _write, comparison, folders, *options, needs=sum(runs, [])))
+        return pieces
+
+    def lean(self, study: Study, setting: Setting, altered: bool) -> Study:
+        fewer = {"runs": 1, "neighbours": ()} if setting["similarity"] == "cos" else {"runs": 1}
+        return study.model_copy(update={SkipGram.table: study.table(SkipGram.table, Word2Vec).model_copy(update=fewer)})
 
 
-def _approach(plan: Plan, name: str, centre: bool) -> list[Approach]:
-    settings = plan.study.word2vec or Word2Vec()
-    ks = () if centre else settings.neighbours
-    pieces = []
-    for comparison in plan.comparisons():
-        runs = [[model(plan, span, run) for span in comparison.spans] for run in range(settings.runs)]
-        folders = [[piece.folder for piece in run] for run in runs]
-        key = (VERSION, comparison, ks, centre)
-        pieces.append(plan.piece(f"{name} features", key, _write, comparison, folders, ks, centre, needs=sum(runs, [])))
-    return [Approach(name, pieces)]
+class SkipGram(CentredSkipGram):
+    label, table, settings, papers, param, trace_rank = "word2vec", "word2vec", Word2Vec, frozenset([2025]), K, 4
+    centred = False
 
+    def _nearest(self, plan: Plan) -> pd.DataFrame:
+        models = [trained(plan, span, 0) for span in plan.study.slices.of("coarse")]
+        pieces = [plan.piece("word2vec neighbours", VERSION, _write_nearest, m.folder, needs=[m]) for m in models]
+        return nearest_by_slice(plan, self.name, pieces)
 
-def plain(plan: Plan) -> list[Approach]:
-    return _approach(plan, "word2vec", centre=False)
-
-
-def centred(plan: Plan) -> list[Approach]:
-    return _approach(plan, "word2vec-centred", centre=True)
+    def side_tables(self) -> SideTables:
+        return {"neighbours": self._nearest}

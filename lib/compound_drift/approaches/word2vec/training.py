@@ -5,14 +5,24 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from pydantic import PositiveInt
 from scipy.linalg import orthogonal_procrustes
 
-from compound_drift.base.study import Slice, Word2Vec
+from compound_drift.approaches.neighbours import WithNeighbours
+from compound_drift.base.study import Slice
 from compound_drift.compounds.joining import BREAK, JoinedCorpus
 
 VERSION = 1
 # gensim silently leaves the rest of a longer sentence untrained.
 LONGEST_SENTENCE = 10_000
+
+
+class Word2Vec(WithNeighbours):
+    runs: PositiveInt = 5
+    window: PositiveInt = 10
+    dimensions: PositiveInt = 100
+    min_count: PositiveInt = 1
+    epochs: PositiveInt = 5
 
 
 class Embedding(NamedTuple):
@@ -68,6 +78,7 @@ def embed(words: np.ndarray, settings: Word2Vec, seed: int) -> Embedding:
 
 
 def train(folder: Path, corpus: JoinedCorpus, span: Slice, settings: Word2Vec, seed: int) -> None:
+    """Save one slice's `Embedding`."""
     vocabulary = corpus.vocabulary
     embedding = embed(corpus.joined(span).words, settings, seed)
     row_of = np.full(len(vocabulary), -1)
