@@ -2,6 +2,7 @@
 
 import errno
 import os
+import signal
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -31,13 +32,10 @@ Device = Annotated[str, typer.Option(help="Where transformers run: auto, cpu, cu
 Scheduler = Annotated[str | None, typer.Option(help="A Dask scheduler's address, to run on its workers.")]
 
 
-def _opened(context: typer.Context) -> Any:
-    from compound_drift.pipeline.results import prepare_folder
-    from compound_drift.pipeline.run import Run
+def _set_up(context: typer.Context) -> Any:
+    from compound_drift.study.setup import set_up
 
-    opened = Run(**{name: value for name, value in context.params.items() if name != "compound"})
-    prepare_folder(opened)
-    return opened
+    return set_up(**{name: value for name, value in context.params.items() if name != "compound"})
 
 
 @app.command()
@@ -54,7 +52,7 @@ def run(
     """Run a study, from its corpus to its report, and print the report's path."""
     from compound_drift.runner import run_study
 
-    print(run_study(_opened(context)))
+    print(run_study(_set_up(context)))
 
 
 @app.command()
@@ -69,12 +67,9 @@ def features(
     scheduler: Scheduler = None,
 ) -> None:
     """Write a study's feature table alone, and print its path. A list of compounds will do; no ratings are needed."""
-    from compound_drift.pipeline import results
+    from compound_drift.study.results import write_features
 
-    opened = _opened(context)
-    path = results.write_features(opened)
-    results.write_provenance(opened, results.read_provenance(opened.out)["files"])
-    print(path)
+    print(write_features(_set_up(context)))
 
 
 @app.command()
@@ -85,7 +80,7 @@ def count(
 ) -> None:
     """Count compounds in each decade of a corpus, in all their spellings."""
     from compound_drift.base.workers import Workers
-    from compound_drift.pipeline.counting import corpus_settings, count_by_decade
+    from compound_drift.study.counting import corpus_settings, count_by_decade
 
     counts = count_by_decade(corpus_settings(corpus), compounds, Cache(cache_root()), Workers(jobs))
     for row in [("compound", "decade", "count"), *counts]:
@@ -105,12 +100,9 @@ def trace(
     scheduler: Scheduler = None,
 ) -> None:
     """Tell one compound's history, as text and as a page, whose path is printed last."""
-    from compound_drift.pipeline import tracing
+    from compound_drift.traces.tracing import write_trace
 
-    opened = _opened(context)
-    traced = tracing.trace(opened, compound)
-    print(traced)
-    print(traced.save(opened.out / "traces"))
+    print(*write_trace(_set_up(context), compound), sep="\n")
 
 
 @app.command()
@@ -121,7 +113,16 @@ def init(folder: Annotated[Path, typer.Argument(help="It is made if it is not th
     print(write_template(folder))
 
 
+def _stop(*_: object) -> None:
+    # typer would swallow a KeyboardInterrupt without a word.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    print("\nStopped. Finished work is kept: the same command goes on from there.", file=sys.stderr)
+    sys.exit(130)
+
+
 def main() -> None:
+    """The command, with each fault that a user can mend as one line."""
+    signal.signal(signal.SIGINT, _stop)
     try:
         os.environ.setdefault("MPLCONFIGDIR", str(cache_root() / "matplotlib"))
         app()

@@ -7,13 +7,13 @@ from functools import cache
 import ipywidgets as widgets
 import pandas as pd
 
-from compound_drift.base.feature_table import is_transformer, matching
+from compound_drift.base.feature_table import matching
 from compound_drift.base.messages import StudyError
 from compound_drift.base.study import GRANULARITIES
-from compound_drift.pipeline import discovery, tracing
-from compound_drift.pipeline.run import Run
 from compound_drift.report.files import shown
 from compound_drift.report.trace import as_image, histories
+from compound_drift.study.scoring import Scoring
+from compound_drift.traces import tracing, unlisted
 
 ANY, OVERVIEW = "any", "overview"
 ROWS = 25
@@ -46,11 +46,11 @@ def _table(frame: pd.DataFrame, source: str) -> str:
     return f'{cells}<p class="note">{min(ROWS, len(frame))} of {len(frame):,} rows. {html.escape(source)}.</p>'
 
 
-def compound_explorer(run: Run, first: str) -> widgets.VBox:
+def compound_explorer(scoring: Scoring, first: str) -> widgets.VBox:
     """One compound's trace, or several compounds in one plot."""
-    traced = cache(lambda *arguments: tracing.trace(run, *arguments))
-    usable = [name for name in run.approaches if name in tracing.STATIC or is_transformer(name)]
-    names = run.classes["compound"].tolist()
+    traced = cache(lambda *arguments: tracing.trace(scoring, *arguments))
+    usable = [approach.name for approach in tracing.traceable(scoring.features)]
+    names = scoring.task.classes["compound"].tolist()
     compound = widgets.Combobox(first, options=names, description="Compound", continuous_update=False)
     others = widgets.Text(placeholder="others, with commas", description="Compare", continuous_update=False)
     approach = widgets.Dropdown(options=[OVERVIEW, *usable], description="Approach")
@@ -58,25 +58,24 @@ def compound_explorer(run: Run, first: str) -> widgets.VBox:
     granularity = widgets.Dropdown(options=GRANULARITIES, description="Granularity")
 
     def fit_layers(_: object = None) -> None:
-        models = [name for name in run.transformers if approach.value in (OVERVIEW, name)]
-        layer.disabled = not models
-        layer.max = tracing.last_layer(run, models[0]) if models else layer.max
+        depths = [last for name, last in tracing.last_layers(scoring).items() if approach.value in (OVERVIEW, name)]
+        layer.disabled, layer.max = not depths, depths[0] if depths else layer.max
 
     def render(compound: str, others: str, approach: str, layer: int, granularity: str) -> str:
         typed = [name for name in (compound, *others.split(",")) if name.strip()]
         traces = [traced(name, None if approach == OVERVIEW else approach, layer, granularity) for name in typed]
         if len(traces) < 2:
             return traces[0]._repr_html_() if traces else "<p>Pick a compound, or type any two nouns.</p>"
-        return f'<img src="{as_image(histories(traces))}"><p class="note">{html.escape(run.source_line)}.</p>'
+        return f'<img src="{as_image(histories(traces))}"><p class="note">{html.escape(scoring.setup.source_line)}.</p>'
 
     approach.observe(fit_layers, "value")
     fit_layers()
     return _live(render, compound=compound, others=others, approach=approach, layer=layer, granularity=granularity)
 
 
-def score_browser(run: Run) -> widgets.VBox:
+def score_browser(scoring: Scoring) -> widgets.VBox:
     """The best settings among those that fit the filters."""
-    scores = run.scoring.scores.table
+    scores = scoring.scores.table
     controls = {
         column: widgets.Dropdown(options=[ANY, *scores[column].unique()], description=column.capitalize())
         for column in ("rating", "span", "approach", "granularity", "estimate", "similarity")
@@ -84,26 +83,26 @@ def score_browser(run: Run) -> widgets.VBox:
 
     def render(**chosen: str) -> str:
         rows = matching(scores, **{column: value for column, value in chosen.items() if value != ANY})
-        return _table(rows.sort_values("accuracy", ascending=False, kind="stable"), run.source_line)
+        return _table(rows.sort_values("accuracy", ascending=False, kind="stable"), scoring.setup.source_line)
 
     return _live(render, **controls)
 
 
-def drift_browser(run: Run) -> widgets.VBox:
+def drift_browser(scoring: Scoring) -> widgets.VBox:
     """The corpus's own compounds, ranked by their drift."""
-    ranked = cache(lambda occurrences: discovery.drifting_compounds(run, occurrences))
+    ranked = cache(lambda occurrences: unlisted.drifting_compounds(scoring, occurrences))
 
-    def render(occurrences: int, word: str, unlisted: bool) -> str:
+    def render(occurrences: int, word: str, only_new: bool) -> str:
         rows = ranked(occurrences)
         wanted = [
-            word.strip().lower() in name and not (unlisted and listed)
+            word.strip().lower() in name and not (only_new and listed)
             for name, listed in rows[["compound", "listed"]].to_numpy()
         ]
-        return _table(rows[pd.Series(wanted, dtype=bool)], f"Study: {run.study.name}")
+        return _table(rows[pd.Series(wanted, dtype=bool)], f"Study: {scoring.setup.study.name}")
 
     return _live(
         render,
         occurrences=widgets.Dropdown(options=[3, 5, 10, 25, 50], value=5, description="Uses a slice"),
         word=widgets.Text(description="Containing", continuous_update=False),
-        unlisted=widgets.Checkbox(description="Only those that the study does not list"),
+        only_new=widgets.Checkbox(description="Only those that the study does not list"),
     )

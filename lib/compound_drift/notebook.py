@@ -1,10 +1,9 @@
-"""What a notebook holds on to: its run, and ways to show and save what it finds."""
+"""How a notebook opens its study, and shows and saves what it finds."""
 
 import ast
 import html
+import math
 import os
-from collections.abc import Iterable
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,20 +11,22 @@ import pandas as pd
 from IPython.display import HTML, Image, display
 from matplotlib.figure import Figure
 
-from compound_drift.base import feature_table as table
 from compound_drift.base import messages
+from compound_drift.base.cache import results_root
 from compound_drift.base.messages import StudyError
-from compound_drift.base.study import HOME
-from compound_drift.pipeline.run import Options, Run
+from compound_drift.base.outputs import Outputs
+from compound_drift.papers.grids import in_2025_grid
 from compound_drift.report import files
 from compound_drift.report.site import FINDING
+from compound_drift.study.scoring import Scoring, scoring_of
+from compound_drift.study.setup import Options, set_up
 
-QUIET = "COMPOUND_DRIFT_QUIET"
+IN_A_RUN = "COMPOUND_DRIFT_IN_A_RUN"
 ROWS_SHOWN = 60
 
 
 def start(variables: dict[str, Any], need_classes: bool = True) -> "Notebook":
-    """Open the run that a notebook's parameters describe. Give it `globals()`.
+    """Open the study that a notebook's parameters describe. Give it `globals()`.
 
     With `need_classes`, ratings that make no classes are an error; without it they are set aside.
     """
@@ -37,11 +38,10 @@ def start(variables: dict[str, Any], need_classes: bool = True) -> "Notebook":
                 raise StudyError(
                     f"Unknown parameter {', '.join(unknown)}; there are {', '.join(Options.model_fields)}."
                 )
-    if Path.cwd() == HOME / "notebooks" and (HOME / "Makefile").exists():
-        os.chdir(HOME)  # so that JupyterLab shares results/ with the command
-    messages.quiet = QUIET in os.environ
-    run = Run(**{name: variables[name] for name in Options.model_fields if name in variables})
-    return Notebook(run if need_classes else run.for_trajectories)
+    os.chdir(results_root().parent)  # so that paths mean in JupyterLab what they mean to the command
+    messages.quiet = IN_A_RUN in os.environ
+    setup = set_up(**{name: variables[name] for name in Options.model_fields if name in variables})
+    return Notebook(scoring_of(setup, need_classes))
 
 
 def _paragraph(text: str, style: str = "", **metadata: Any) -> None:
@@ -51,9 +51,15 @@ def _paragraph(text: str, style: str = "", **metadata: Any) -> None:
 
 
 class Notebook:
-    def __init__(self, run: Run) -> None:
-        self.run, self.study = run, run.study
-        self.say(f"{run.source_line}. {self.study.corpus.note}")
+    """Shows what a notebook finds, and saves its tables and plots."""
+
+    def __init__(self, scoring: Scoring) -> None:
+        self.scoring, self.setup, self._outputs = scoring, scoring.setup, Outputs(scoring.setup.out)
+        self.say(f"{self.setup.source_line}. {self.setup.study.corpus.note}")
+        # An edited cell or another seed would leave a run's tables and plots at odds with its report.
+        if IN_A_RUN not in os.environ and self._outputs.provenance().get("files"):
+            self._outputs = Outputs(self.setup.out / "experiments")
+            self.say("The finished run is left alone: tables and plots are saved in its folder experiments/.")
 
     def say(self, text: str) -> None:
         _paragraph(text)
@@ -66,28 +72,41 @@ class Notebook:
         _paragraph(f"Left out: {what}, because {why}.", "color: #666; font-style: italic")
 
     def _lacking(self, need: str) -> str | None:
-        run = self.run
+        features, task = self.scoring.features, self.scoring.task
         if need == "classes":
-            return None if run.classified else "the compounds have no ratings, or too few, to make classes from"
+            return None if task.ratings else "the compounds have no ratings, or too few, to make classes from"
         if need == "ratings":
-            return None if run.ratings is not None and run.classified else "the run has no ratings"
+            return None if task.rated is not None and task.ratings else "the run has no ratings"
         if need == "grid":
-            return None if len(self.grid) else "the study has no approach of the 2025 paper"
+            return (
+                None if in_2025_grid(self.scoring.scores.table).any() else "the study has no approach of the 2025 paper"
+            )
         if need == "corpus":
-            return "the corpus is not here" if run.stored else None
-        wanted = need.split(" or ")
-        if set(wanted) & {*run.approaches, *["transformers"] * bool(run.transformers)}:
+            return None if features.plan else "the corpus is not here"
+        if set(need.split(" or ")) & {approach.table for approach in features.approaches}:
             return None
-        return run.skipped.get(need, f"the study does not run {need}")
+        return features.skipped.get(need, f"the study does not run {need}")
 
     def has(self, what: str, *needs: str) -> bool:
         """Whether the run has what `what` needs; if not, say that it is left out.
 
-        A need is "classes", "ratings", "grid", "corpus", "transformers", an approach, or several joined by "or".
+        A need is "classes", "ratings", "grid", "corpus", an approach's table in the study file, or several joined by "or".
         """
         if why := next(filter(None, map(self._lacking, needs)), None):
             self.left_out(what, why)
         return not why
+
+    def _stem(self, name: str, *suffixes: str) -> Path:
+        return [self._outputs.claim(f"{name}.{suffix}") for suffix in suffixes][0].with_suffix("")
+
+    def check(self, name: str, by_hand: float, stored: float) -> None:
+        """Set a value that a cell has worked out beside the stored one. In a run they must agree."""
+        if math.isclose(by_hand, stored, rel_tol=1e-4, abs_tol=1e-5 * (abs(stored) > 1e-3)):
+            self.say(f"{name} = {by_hand:.4g}, which is the stored value.")
+        elif IN_A_RUN in os.environ:
+            raise AssertionError(f"{name} is {by_hand} by hand, and {stored} as stored")
+        else:
+            self.say(f"{name} = {by_hand:.4g} here, where the study's own settings give {stored:.4g}.")
 
     def table(self, frame: pd.DataFrame, name: str | None, caption: str, show: bool = True) -> None:
         """Show a table and, if it has a name, save it under tables/."""
@@ -97,10 +116,10 @@ class Notebook:
         if any(column.startswith("paper_") for column in frame):
             caption += " Columns marked “paper” are the published figures, on CCOHA: not comparable like for like."
         if name:
-            files.write_table(frame, self.run.out / "tables" / name, f"{caption} {self.run.source_line}.")
+            files.write_table(frame, self._stem(f"tables/{name}", "csv", "tex"), f"{caption} {self.setup.source_line}.")
         if show:
             _paragraph(caption + (f" (tables/{name}.csv)" if name else ""), "font-weight: bold")
-            cells = frame.head(ROWS_SHOWN).astype(object).map(files.shown).rename(columns=lambda c: c.replace("_", " "))
+            cells = files.as_shown(frame.head(ROWS_SHOWN))
             with pd.option_context("display.max_colwidth", None):
                 display(HTML(cells.to_html(index=False, border=0, classes="tex2jax_ignore mathjax_ignore")))
             if len(frame) > ROWS_SHOWN:
@@ -111,14 +130,14 @@ class Notebook:
         if figure is None:
             self.left_out(f'"{caption}"', "the study gives no values for it")
             return
-        stem = self.run.out / "figures" / name
-        files.write_figure(figure, stem, self.run.source_line)
+        stem = self._stem(f"figures/{name}", "png", "pdf")
+        files.write_figure(figure, stem, self.setup.source_line)
         _paragraph(f"{caption} (figures/{name}.pdf)", "font-weight: bold")
         display(Image(stem.with_suffix(".png").read_bytes(), width=round(figure.get_figwidth() * 96), alt=caption))
 
     def say_permutations(self) -> None:
         """How far the search on permuted labels went."""
-        settings = self.study.selection
+        settings = self.setup.study.selection
         if not settings.permutations:
             self.left_out("the search on permuted labels", "the study asks for no permutations")
             return
@@ -126,29 +145,15 @@ class Notebook:
         fewer = f" It searches at most {most} settings of each approach, so the full search's would be higher."
         self.say(f"The permuted figure is the mean best over {settings.permutations} shuffles.{fewer if most else ''}")
 
-    @cached_property
-    def examples(self) -> list[str]:
-        """The study's own choice of sample compounds, or else the best attested of each class."""
-        fine = self.run.side_table("occurrences").query("granularity == 'fine' and occurrences > 0")
-        ranked = fine.groupby("compound").size().sort_values(ascending=False, kind="stable").index
-        ranked = ranked[ranked.isin(self.run.classes["compound"])]
-        chosen = [name for name in self.study.report.examples if name in ranked]
-        classes = self.run.classes.set_index("compound")[f"class_{self.run.rating}"][ranked]
-        by_class = [name for group in ("high", "low") for name in ranked[classes == group][:2]]
-        return chosen or by_class or list(ranked[:4])
 
-    def rows(self, settings: Iterable[dict[str, str]]) -> pd.DataFrame:
-        """The feature rows of some settings, each given by as many columns as it takes, in that order."""
-        settings = list(settings)
-        features = self.run.features({setting["approach"] for setting in settings})
-        return table.concat(table.matching(features, **setting) for setting in settings)
-
-    @cached_property
-    def grid(self) -> pd.DataFrame:
-        """The scores of the 2025 paper's grid, for both spans."""
-        scores = self.run.scoring.scores.table
-        return scores[table.in_2025_grid(scores)]
-
-    @property
-    def diachronic(self) -> pd.DataFrame:
-        return table.matching(self.grid, span="diachronic")
+def examples(scoring: Scoring) -> list[str]:
+    """The study's own choice of sample compounds, or else the best attested of each class."""
+    fine, task = (
+        scoring.features.side_table("occurrences").query("granularity == 'fine' and occurrences > 0"),
+        scoring.task,
+    )
+    ranked = fine.groupby("compound").size().sort_values(ascending=False, kind="stable").index
+    ranked = ranked[ranked.isin(task.classes["compound"])]
+    chosen = [name for name in scoring.setup.study.report.examples if name in ranked]
+    classes = task.classes.set_index("compound")[f"class_{task.rating}"][ranked]
+    return chosen or [name for group in ("high", "low") for name in ranked[classes == group][:2]] or list(ranked[:4])

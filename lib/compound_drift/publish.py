@@ -7,11 +7,13 @@ from pathlib import Path
 import nbformat
 
 from compound_drift.base.messages import StudyError
+from compound_drift.base.outputs import Outputs
 from compound_drift.base.study import HOME
-from compound_drift.pipeline.results import read_provenance
-from compound_drift.pipeline.run import Run
-from compound_drift.pipeline.stored import SIDE_TABLES, store_features
 from compound_drift.report.files import write_text
+from compound_drift.study import controls
+from compound_drift.study.published import store_features
+from compound_drift.study.scoring import Scoring, scoring_of
+from compound_drift.study.setup import set_up
 
 # These reprint ratings, and the human ratings carry no licence.
 REPRINTS = ("2025_table1", "2025_table6", "2024_table1", "class_members")
@@ -30,36 +32,37 @@ def clean_notebook(source: Path, target: Path) -> None:
     nbformat.write(nbformat.from_dict(notebook), target)
 
 
-def publish(run: Run, home: Path = HOME) -> Path:
-    provenance = read_provenance(run.out)
-    if not provenance.get("complete") or provenance["study"] != run.study.model_dump(mode="json"):
-        raise StudyError(f"{run.out} holds no finished run of the study as its file has it. Run it, with no flags.")
-    if run.stored and run.ratings is None:
+def publish(scoring: Scoring, home: Path = HOME) -> Path:
+    """Returns the study's folder under figures/."""
+    setup, study, features = scoring.setup, scoring.setup.study, scoring.features
+    provenance = Outputs(setup.out).provenance()
+    if not provenance.get("complete") or provenance["study"] != study.model_dump(mode="json"):
+        raise StudyError(f"{setup.out} holds no finished run of the study as its file has it. Run it, with no flags.")
+    if features.publication and scoring.task.rated is None:
         raise StudyError("A run without the ratings lacks the graded scores and the predictor, so it is not published.")
-    name = run.study.name
+    name = study.name
     folder = home / "figures" / name
     shutil.rmtree(folder, ignore_errors=True)
-    shutil.copytree(run.out / "figures", folder)
+    shutil.copytree(setup.out / "figures", folder)
     withheld = [f"{stem}.*" for stem in REPRINTS if name != "demo"]
-    shutil.copytree(run.out / "tables", folder / "tables", ignore=shutil.ignore_patterns(*withheld))
+    shutil.copytree(setup.out / "tables", folder / "tables", ignore=shutil.ignore_patterns(*withheld))
     for result in ("scores.parquet", "targets.csv"):
-        if (run.out / result).is_file():
-            shutil.copy(run.out / result, folder)
-    about = f"# The {name} study\n\n{run.source_line}. {run.study.corpus.note}\n\n"
+        if (setup.out / result).is_file():
+            shutil.copy(setup.out / result, folder)
+    about = f"# The {name} study\n\n{setup.source_line}. {study.corpus.note}\n\n"
     write_text(
         folder / "README.md", about + f"`make publish STUDY={name}` wrote these files; docs/papers.md lists them.\n"
     )
     if name == "demo":
-        for executed in sorted((run.out / "notebooks").glob("*.ipynb")):
+        for executed in sorted((setup.out / "notebooks").glob("*.ipynb")):
             clean_notebook(executed, home / "notebooks" / executed.name)
-    if run.study.stored_features and not run.stored:
-        side = {table: run.side_table(table) for table in SIDE_TABLES} | {"controls": run.retrained_controls}
-        store_features(run.study, run.features(), run.approaches, run.classes, side)
+    if study.stored_features and features.plan:
+        store_features(study.stored_features, study, features, scoring.task.classes, controls.retrained(scoring))
     return folder
 
 
 if __name__ == "__main__":
     try:
-        print(publish(Run(**dict(zip(("study", "out"), sys.argv[1:], strict=False)))))
+        print(publish(scoring_of(set_up(**dict(zip(("study", "out"), sys.argv[1:], strict=False))))))
     except StudyError as error:
         sys.exit(f"Error: {error}")

@@ -1,5 +1,6 @@
 """A whole run: the results, then papermill over the notebooks, then the report."""
 
+import ast
 import json
 import logging
 import os
@@ -17,26 +18,32 @@ from tqdm import tqdm
 from compound_drift.base.messages import StudyError
 from compound_drift.base.study import BUILT_IN, HOME, study_file
 from compound_drift.base.workers import ONE_THREAD
-from compound_drift.notebook import QUIET
-from compound_drift.pipeline import results
-from compound_drift.pipeline.run import Run
+from compound_drift.notebook import IN_A_RUN
 from compound_drift.report.site import write_site
+from compound_drift.study import results
+from compound_drift.study.scoring import scoring_of
+from compound_drift.study.setup import Setup
 
 NOTEBOOKS = sorted((HOME / "notebooks").glob("[0-9][0-9]_*.ipynb"))
 # Each kernel holds a good part of the feature table.
 MOST_KERNELS = 3
-RESULT_FILES = (
-    *results.RESULTS,
-    "controls/*.parquet",
-    "tables/*.csv",
-    "tables/*.tex",
-    "figures/*.png",
-    "figures/*.pdf",
-)
+# The methods by which a notebook saves a result, with the files that each writes for a name.
+SAVERS = {"table": ("tables/{}.csv", "tables/{}.tex"), "figure": ("figures/{}.png", "figures/{}.pdf")}
+
+
+def _saved_by(notebook: Path) -> Iterator[str]:
+    """Patterns for the tables and plots of a notebook, read from its calls, so that a clash shows before any work."""
+    cells = json.loads(notebook.read_text(encoding="utf-8"))["cells"]
+    for node in ast.walk(ast.parse("\n".join("".join(c["source"]) for c in cells if c["cell_type"] == "code"))):
+        match node:
+            case ast.Call(ast.Attribute(ast.Name("book"), method), [_, name, *_]) if method in SAVERS:
+                parts = name.values if isinstance(name, ast.JoinedStr) else [name]
+                stem = "".join(str(part.value) if isinstance(part, ast.Constant) else "*" for part in parts)
+                yield from (pattern.format(stem) for pattern in SAVERS[method])
 
 
 @contextmanager
-def own_kernel(cache_root: Path) -> Iterator[None]:
+def private_kernel(cache_root: Path) -> Iterator[None]:
     """Make `python3` mean this interpreter, whatever is registered, and keep Jupyter's files out of the home folder."""
     cache_root.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="jupyter-", dir=cache_root, ignore_cleanup_errors=True) as folder:
@@ -45,11 +52,12 @@ def own_kernel(cache_root: Path) -> Iterator[None]:
         command = [sys.executable, "-P", "-m", "ipykernel_launcher", "-f", "{connection_file}", "--log-level=ERROR"]
         spec.write_text(json.dumps({"argv": command, "display_name": "Python 3", "language": "python"}))
         folders = dict.fromkeys(("JUPYTER_PATH", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"), folder)
-        with patch.dict(os.environ, folders | ONE_THREAD | {QUIET: "1"}):
+        with patch.dict(os.environ, folders | ONE_THREAD | {IN_A_RUN: "1"}):
             yield
 
 
 def execute(notebook: Path, copy: Path, parameters: dict[str, Any]) -> None:
+    """Run a notebook with papermill, into a copy."""
     import papermill  # seconds to import, which a mistake in the study should not have to wait for
 
     try:
@@ -60,37 +68,43 @@ def execute(notebook: Path, copy: Path, parameters: dict[str, Any]) -> None:
         raise StudyError(f"{copy} stopped at cell {error.exec_count}: {error.ename}: {error.evalue}") from error
 
 
-def _parameters(run: Run) -> dict[str, Any]:
+def _parameters(setup: Setup) -> dict[str, Any]:
     """With absolute paths, so that an executed copy can be run again from wherever it lies."""
-    options = run.options
-    study = options.study if options.study in BUILT_IN else str(study_file(options.study))
-    paths = {"corpus": options.corpus and run.study.corpus.path, "ratings": options.ratings and run.study.targets.path}
-    located = options.model_copy(update=paths | {"study": study, "out": run.out, "cache": run.cache.root})
+    options, study = setup.options, setup.study
+    named = options.study if options.study in BUILT_IN else str(study_file(options.study))
+    paths = {"corpus": options.corpus and study.corpus.path, "ratings": options.ratings and study.targets.path}
+    located = options.model_copy(update=paths | {"study": named, "out": setup.out, "cache": setup.cache.root})
     return located.model_dump(mode="json", exclude_defaults=True)
 
 
-def run_study(run: Run) -> Path:
+def run_study(setup: Setup) -> Path:
     """Returns the report's first page."""
-    earlier = results.read_provenance(run.out)["files"]
-    before = {path: path.stat().st_mtime_ns for pattern in RESULT_FILES for path in run.out.glob(pattern)}
-    results.write_results(run)
-    results.write_provenance(run, earlier)
+    patterns = [*results.RESULTS, *(pattern for notebook in NOTEBOOKS for pattern in _saved_by(notebook))]
+    copies = [f"notebooks/{notebook.name}" for notebook in NOTEBOOKS]
+    pages = ["report/index.html", *(f"report/{notebook.stem}.html" for notebook in NOTEBOOKS)]
+    outputs = results.prepare_folder(setup, [*patterns, *copies, *pages, "provenance.json"])
 
-    copies = [run.out / "notebooks" / notebook.name for notebook in NOTEBOOKS]
-    copies[0].parent.mkdir(exist_ok=True)
+    def stamps() -> dict[Path, int]:
+        kinds = (*results.RESULTS, "tables/*", "figures/*")
+        found = {path for kind in kinds for path in setup.out.glob(kind)} & outputs.written()
+        return {path: path.stat().st_mtime_ns for path in found}
+
+    before, scoring = stamps(), scoring_of(setup)
+    results.write_results(scoring, outputs)
+    described = (setup, scoring.features, scoring.task.listed, skipped := results.left_out(scoring))
+    results.write_provenance(*described)
+
+    executed = [outputs.claim(name) for name in copies]
+    executed[0].parent.mkdir(exist_ok=True)
     logging.getLogger("papermill").setLevel(logging.ERROR)
-    with own_kernel(run.cache.root), ThreadPoolExecutor(min(run.workers.cores, MOST_KERNELS)) as pool:
-        executed = pool.map(execute, NOTEBOOKS, copies, [_parameters(run)] * len(copies))
-        list(tqdm(executed, desc="notebooks", total=len(copies), unit="notebook", file=sys.stderr))
+    with private_kernel(setup.cache.root), ThreadPoolExecutor(min(setup.workers.cores, MOST_KERNELS)) as pool:
+        done = pool.map(execute, NOTEBOOKS, executed, [_parameters(setup)] * len(copies))
+        list(tqdm(done, desc="notebooks", total=len(copies), unit="notebook", file=sys.stderr))
 
     # An earlier run's table that this one did not write again would pass for this one's.
-    written = []
-    for path in sorted(path for pattern in RESULT_FILES for path in run.out.glob(pattern)):
-        name = path.relative_to(run.out).as_posix()
-        if before.get(path) != path.stat().st_mtime_ns:
-            written.append(name)
-        elif name in earlier:
+    for path, _ in stamps().items() & before.items():
+        if path not in setup.study.targets.path:
             path.unlink()
-    results.write_provenance(run, written, complete=True)
-    about = f"{run.source_line}. {run.study.corpus.note}"
-    return write_site(copies, run.out / "report", run.study.name, about, run.skipped)
+    results.write_provenance(*described, sorted(path.relative_to(setup.out).as_posix() for path in stamps()))
+    folder, *_ = (outputs.claim(name).parent for name in pages)
+    return write_site(executed, folder, setup.study.name, f"{setup.source_line}. {setup.study.corpus.note}", skipped)

@@ -7,16 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from numba import njit
-from scipy.sparse import issparse
-
 from pydantic import PositiveInt, field_validator
+from scipy.sparse import issparse
 
 from compound_drift.approaches.approach import Param
 from compound_drift.approaches.plan import Plan
-from compound_drift.base.cache import Piece
-from compound_drift.base.study import Table
 from compound_drift.approaches.similarity import STATIC_PAIRS, as_values
+from compound_drift.base.cache import Piece
 from compound_drift.base.feature_table import Values
+from compound_drift.base.study import Table
 from compound_drift.compounds.joining import ROLES, Vocabulary
 
 # Targets whose similarities to every candidate are in memory at once.

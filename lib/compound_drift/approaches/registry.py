@@ -12,9 +12,10 @@ from compound_drift.approaches.word2vec.features import CentredSkipGram, SkipGra
 from compound_drift.base.messages import StudyError
 from compound_drift.base.study import Study, explain
 
+FREQUENCY = Frequency("frequency")
 # In the order in which results are shown.
 APPROACHES: list[Approach] = [
-    Frequency("frequency"),
+    FREQUENCY,
     Productivity("productivity"),
     Counts("cooccurrence"),
     SkipGram("word2vec"),

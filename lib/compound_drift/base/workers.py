@@ -64,7 +64,11 @@ class Workers:
         if not pending:
             return
         stages = ", ".join(dict.fromkeys(piece.stage for piece in pending))
-        done = self._side_by_side(pending) if self.scheduler or min(self.cores, len(pending)) > 1 else map(_finish, pending)
+        done = (
+            self._side_by_side(pending)
+            if self.scheduler or min(self.cores, len(pending)) > 1
+            else map(_finish, pending)
+        )
         for _ in tqdm(done, desc=stages, total=len(pending), unit="piece", mininterval=1, disable=messages.quiet):
             pass
         if self.scheduler and (missing := [piece for piece in pending if not piece.is_whole()]):

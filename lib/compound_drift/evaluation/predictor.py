@@ -8,10 +8,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from compound_drift.base.messages import StudyError
 from compound_drift.evaluation.crossval import Protocol
 from compound_drift.evaluation.summaries import described
 
-VERSION = 3
+VERSION = 4
+FORMAT_VERSION = 1  # of predictor.json
 VERSIONS = ("full", "portable")
 MOST_SUMMARIES = 8  # few enough to read
 CLIP = 3  # standard deviations; a compound seen twice can lie far out
@@ -34,14 +36,14 @@ class Model:
     threshold: float  # above this rating, the class is high
 
     def predict(self, summaries: pd.DataFrame) -> np.ndarray:
-        standard = _standard(summaries.reindex(columns=self.columns).to_numpy(float), self.means, self.scales)
+        """A rating for each row."""
+        named = summaries.set_axis(described(summaries)["name"], axis=1)
+        standard = _standard(named.reindex(columns=self.columns).to_numpy(float), self.means, self.scales)
         return np.interp(self.intercept + standard @ self.weights, self.percentiles, self.ratings)
 
     def classify(self, predicted: np.ndarray) -> np.ndarray:
+        """The class of each predicted rating."""
         return np.where(predicted > self.threshold, "high", "low")
-
-    def weight_table(self) -> pd.DataFrame:
-        return described(self.columns)[["summary", "source"]].assign(weight=self.weights)
 
 
 def _standard(values: np.ndarray, means: np.ndarray | list, scales: np.ndarray | list) -> np.ndarray:
@@ -74,13 +76,13 @@ def fit(summaries: pd.DataFrame, ratings: np.ndarray, classes: np.ndarray, seed:
     means, scales = summaries.mean().to_numpy(float), summaries.std().to_numpy(float)
     # Ratings bunch at the ends of their scale, and both scores depend on their order alone.
     x, y = _standard(summaries.to_numpy(float), means, scales), _percentiles(ratings, ratings)
-    weights = _weigh(x, y, described(summaries.columns), seed)
+    weights = _weigh(x, y, described(summaries), seed)
     intercept = y.mean() - x.mean(axis=0) @ weights
     middles = [intercept + (x[classes == name] @ weights).mean() for name in ("low", "high") if name in classes]
     deciles = np.unique(np.quantile(ratings, np.linspace(0, 1, 11), method="nearest"))
     places, kept = _percentiles(deciles, ratings), np.flatnonzero(weights)
     return Model(
-        columns=summaries.columns[kept].tolist(),
+        columns=described(summaries)["name"][kept].tolist(),
         means=means[kept].tolist(),
         scales=scales[kept].tolist(),
         weights=weights[kept].tolist(),
@@ -96,18 +98,33 @@ class Predictor:
     model: Model  # fitted on every rated compound
     figures: dict[str, float]  # spearman and accuracy, each with _low and _high; compounds; candidates
     held_out: pd.DataFrame  # compound, repeat, predicted, predicted_class
+    weights: pd.DataFrame  # summary, source, weight
 
     def as_json(self) -> dict:
+        """Its entry in predictor.json."""
         return {"model": asdict(self.model), "figures": self.figures}
 
     def save(self, folder: Path) -> None:
         (folder / "predictor.json").write_text(json.dumps(self.as_json()))
         self.held_out.to_parquet(folder / "held_out.parquet")
+        self.weights.to_parquet(folder / "weights.parquet")
 
     @classmethod
     def load(cls, folder: Path) -> "Predictor":
         saved = json.loads((folder / "predictor.json").read_text())
-        return cls(Model(**saved["model"]), saved["figures"], pd.read_parquet(folder / "held_out.parquet"))
+        tables = (pd.read_parquet(folder / f"{name}.parquet") for name in ("held_out", "weights"))
+        return cls(Model(**saved["model"]), saved["figures"], *tables)
+
+
+def read_models(path: Path) -> dict[tuple[str, str], Model]:
+    """The models of a run's predictor.json, by version and rating."""
+    try:
+        saved = json.loads(path.read_text(encoding="utf-8"))
+        if saved["format_version"] > FORMAT_VERSION:
+            raise StudyError(f"{path} was written by a later release; upgrade compound-drift.")
+        return {(entry["version"], entry["rating"]): Model(**entry["model"]) for entry in saved["models"]}
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise StudyError(f"{path} cannot be read as a run's predictor.json ({error!r}).") from error
 
 
 def _figures(predicted: np.ndarray, right: np.ndarray, ratings: np.ndarray, classed: np.ndarray) -> tuple[float, float]:
@@ -136,8 +153,8 @@ def evaluate(
 
     right, classed = called == labels, labels != ""
     draws = np.random.default_rng(protocol.seed).integers(len(y), size=(bootstraps, len(y)))
-    replicates = np.array([_figures(predicted[:, own], right[:, own], y[own], classed[own]) for own in draws])
-    figures = {"compounds": float(len(y)), "candidates": float(described(summaries.columns)["summary"].nunique())}
+    replicates = np.array([_figures(predicted[:, draw], right[:, draw], y[draw], classed[draw]) for draw in draws])
+    figures = {"compounds": float(len(y)), "candidates": float(described(summaries)["summary"].nunique())}
     for place, name in enumerate(("spearman", "accuracy")):
         low, high = pd.Series(replicates[:, place]).quantile([0.025, 0.975])
         figures |= {name: _figures(predicted, right, y, classed)[place], f"{name}_low": low, f"{name}_high": high}
@@ -149,4 +166,6 @@ def evaluate(
             "predicted_class": called.ravel(),
         }
     )
-    return Predictor(fit(summaries, y, labels, protocol.seed), figures, held_out)
+    model = fit(summaries, y, labels, protocol.seed)
+    weights = described(summaries).set_index("name").loc[model.columns, ["summary", "source"]]
+    return Predictor(model, figures, held_out, weights.assign(weight=model.weights).reset_index(drop=True))

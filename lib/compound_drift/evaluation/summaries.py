@@ -3,64 +3,54 @@
 A summary is a function of one compound's own rows, so it carries nothing from held-out compounds into training.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from more_itertools import first, map_reduce
 
-from compound_drift.base.feature_table import is_transformer, matching
+from compound_drift.base.feature_table import Signal, matching
 from compound_drift.evaluation.trajectories import Trajectories
 
-VERSION = 2
-PAIRS = ("comp-modif", "comp-head", "modif-head", "comp-preposition", "modif-cont", "head-cont")
+VERSION = 3
 # The logarithm of a rate needs a floor for zero: one in a hundred million tokens.
 RATE_FLOOR = 1e-8
-NEEDS_THE_STUDY = ("word2vec", "topics", "cooccurrence neighbours")
+PARTS = ["source", "vectors", "shape"]
 
 
-def _signal(setting: pd.Series, deepest: int) -> str | None:
-    """The name under which a setting is averaged with its like, or None if it is no candidate."""
-    approach, granularity, estimate, similarity, vectors, param = setting
-    if estimate == "across":
-        vectors = f"{vectors} across time"
-    elif similarity != "direct" and vectors not in PAIRS:
-        return None
-    if not is_transformer(approach):
-        # Counts and word2vec are steadier on coarse slices.
-        if granularity != "coarse" or similarity == "nn-cos":
-            return None
-        return f"{approach}{' neighbours' * (similarity == 'nn-share')}: {vectors}"
-    layer = int(param[1:])
-    if granularity != "fine" or similarity != "cos-token" or (layer == 0 and deepest > 0):
-        return None
-    depth = "early" if layer <= max(1, deepest / 6) else "middle" if layer <= deepest * 2 / 3 else "late"
-    return f"{approach} {depth} layers: {vectors}"
+def summarise(
+    features: pd.DataFrame, frequencies: pd.DataFrame, signal_of: Callable[[Any, pd.DataFrame], Signal | None]
+) -> pd.DataFrame:
+    """A row a compound, and a column for each of PARTS, such as ppmi, comp-head, level. A trend is a change a century.
 
-
-def summarise(features: pd.DataFrame) -> pd.DataFrame:
-    """A row a compound, with columns such as "ppmi: comp-head, level". A trend is a change a century."""
+    `signal_of` says what a setting is averaged into, given all the settings of its approach. `frequencies` are the
+    compounds' own rows of frequency, which weigh the slices.
+    """
     columns = {}
     compounds = sorted(features["compound"].unique())
-    frequencies = matching(features, approach="frequency", vectors="comp").astype({"compound": str})
-    for approach, rows in features.groupby("approach", observed=True):
+    frequencies = frequencies.astype({"compound": str})
+    for _, rows in features.groupby("approach", observed=True):
         trajectories = Trajectories.of(rows, compounds)
         settings = trajectories.settings
-        deepest = settings["param"].str[1:].astype(int).max() if is_transformer(str(approach)) else 0
-        signals = settings.apply(_signal, axis=1, deepest=deepest).dropna()
-        for signal, members in signals.groupby(signals).groups.items():
-            values = _mean(trajectories.values[members])
-            if approach in ("frequency", "productivity"):
-                values = np.log10(values + RATE_FLOOR)
-            weights = _weights(frequencies, settings["granularity"][members[0]], trajectories)
-            for name, summary in _shape(values, weights, trajectories.slices / 100).items():
-                columns[f"{signal}, {name}"] = summary
-    return pd.DataFrame(columns, pd.Index(compounds, name="compound"))
+        signals = map_reduce(
+            enumerate(settings.to_dict("records")), lambda row, of=settings: signal_of(row[1], of), first
+        )
+        for signal in sorted(filter(None, signals), key=lambda signal: f"{signal.source}: {signal.vectors}"):
+            values = _mean(trajectories.values[signals[signal]])
+            values = np.log10(values + RATE_FLOOR) if signal.logarithmic else values
+            weights = _weights(frequencies, settings["granularity"][signals[signal][0]], trajectories)
+            for shape, summary in _shape(values, weights, trajectories.slices / 100).items():
+                columns[signal.source, signal.vectors, shape] = summary
+    names = pd.MultiIndex.from_tuples(columns, names=PARTS)
+    return pd.DataFrame(columns, pd.Index(compounds, name="compound")).set_axis(names, axis=1)
 
 
-def described(columns: Iterable[str]) -> pd.DataFrame:
-    """The parts of each name: the source "ppmi", and the summary "comp-head, level" with its vectors and shape."""
-    pattern = r"(?s)^(?P<source>.*): (?P<summary>(?P<vectors>.*), (?P<shape>.*))$"
-    return pd.Series(list(columns), dtype=str).str.extract(pattern)
+def described(summaries: pd.DataFrame) -> pd.DataFrame:
+    """A row for each column: its PARTS, its `summary` "comp-head, level" and its `name` "ppmi: comp-head, level"."""
+    parts = summaries.columns.to_frame(index=False).astype(str)
+    parts["summary"] = parts["vectors"] + ", " + parts["shape"]
+    return parts.assign(name=parts["source"] + ": " + parts["summary"])
 
 
 def _mean(values: np.ndarray) -> np.ndarray:
@@ -85,8 +75,3 @@ def _shape(values: np.ndarray, weights: np.ndarray, centuries: np.ndarray) -> di
     trend = np.nansum(offsets * (values - _mean(values)), axis=0) / (np.nansum(offsets**2, axis=0) + 0.25)
     latest = values[len(values) - 1 - known[::-1].argmax(axis=0), np.arange(values.shape[1])]
     return {"level": level, "trend": np.where(known.sum(axis=0) > 1, trend, np.nan), "latest": latest}
-
-
-def portable(summaries: pd.DataFrame) -> pd.DataFrame:
-    """Those that can be had for a compound outside the study, with nothing retrained."""
-    return summaries[[name for name in summaries if not name.startswith(NEEDS_THE_STUDY)]]

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from compound_drift.approaches.registry import with_param
 from compound_drift.approaches.transformers.names import short_name
-from compound_drift.base.feature_table import SETTING, in_2024_grid, in_2025_grid, is_transformer, matching
+from compound_drift.base.feature_table import SETTING, matching
 from compound_drift.base.study import RATINGS
 from compound_drift.evaluation.bootstrap import best_out_of_bag, class_weights, interval, resample
 from compound_drift.evaluation.crossval import Scores
@@ -25,6 +26,7 @@ from compound_drift.papers.comparisons import (
     Trend,
     comparisons,
 )
+from compound_drift.papers.grids import in_2024_grid, in_2025_grid
 
 HOLDS, FAILS, UNTOLD = "holds", "fails", "cannot be told"
 COLUMNS = ["claim", "paper", "comparison", "kind", "unit", "estimate", "low", "high", "reported", "verdict", "reason"]
@@ -128,8 +130,7 @@ def described(table: pd.DataFrame) -> pd.DataFrame:
     """A score table as a `Side` sees it: with the paper's names for transformers, and the `depth` of their layers."""
     names = {approach: _paper_name(approach) for approach in table["approach"].unique()}
     approach = table["approach"].map(names)
-    transformers = approach.isin([name for name in names.values() if is_transformer(name)])
-    layer = pd.to_numeric(table["param"].where(transformers, "").str.removeprefix("l"), errors="coerce")
+    layer = with_param(table, "layer")["layer"].reindex(table.index)
     # A study may stop short of a model's last layer, and the layers that it has are not thereby late ones.
     known = approach.map({name: 6 if name == "DistilBERT" else 12 for name in names.values() if short_name(name)})
     layers = known.astype(float).fillna(layer.groupby(approach).transform("max"))
@@ -161,19 +162,19 @@ class _Judge:
         if len(table) and part.among.name and rows_of(table, part.among).empty:
             return _untold(f"The study has no scores of this kind ({part.among.name}).")
         rows = [rows_of(table, part.among, side) for side in sides]
-        if absent := [side.name for side, own in zip(sides, rows, strict=True) if own.empty]:
+        if absent := [side.name for side, scored in zip(sides, rows, strict=True) if scored.empty]:
             among = f" ({part.among.name})" if part.among.name else ""
             return _untold(f"The study has no scores for {', nor for '.join(absent)}{among}.")
-        keys = [pd.MultiIndex.from_frame(own[list(part.shared)].astype(object)) for own in rows]
-        rows = [own[key.isin(other)] for own, key, other in zip(rows, keys, keys[::-1], strict=True)]
+        keys = [pd.MultiIndex.from_frame(scored[list(part.shared)].astype(object)) for scored in rows]
+        rows = [scored[key.isin(other)] for scored, key, other in zip(rows, keys, keys[::-1], strict=True)]
         if rows[0].empty:
             return _untold("The study has no setting that was scored on both sides.")
 
-        accuracies = [self._accuracy(own, part.best) for own in rows]
+        accuracies = [self._accuracy(scored, part.best) for scored in rows]
         difference = accuracies[0] - (0.5 if part.second is CHANCE else accuracies[1])
         low, high = interval(difference[1:])
         verdict, reason = decide(part.kind, low, high, self.margin, part.reported)
-        if part.second is not CHANCE and not any(interval(own[1:])[0] > 0.5 for own in accuracies):
+        if part.second is not CHANCE and not any(interval(each[1:])[0] > 0.5 for each in accuracies):
             verdict, reason = UNTOLD, "Neither side is shown to be better than chance."
         used = pd.concat(rows)
         ratings = [rating for rating in RATINGS if (used["rating"] == rating).any()]
@@ -184,7 +185,7 @@ class _Judge:
     def _accuracy(self, rows: pd.DataFrame, best: bool) -> np.ndarray:
         """The estimate and then each replicate, as means over the ratings."""
         measure = self._best if best else self._mean
-        return np.mean([measure(str(rating), tuple(own.index)) for rating, own in rows.groupby("rating")], axis=0)
+        return np.mean([measure(str(rating), tuple(rated.index)) for rating, rated in rows.groupby("rating")], axis=0)
 
     def _mean(self, rating: str, rows: tuple[int, ...]) -> np.ndarray:
         hits = np.nan_to_num(self.scores.hits[list(rows)].mean(0))
@@ -223,10 +224,10 @@ def _judge_trend(
     for approach, *rest in trend.settings:
         if approach not in names:
             continue
-        own = matching(features, **dict(zip(SETTING, (names[approach], *rest), strict=True)))
-        if own.empty:
+        rows = matching(features, **dict(zip(SETTING, (names[approach], *rest), strict=True)))
+        if rows.empty:
             continue
-        sums, weights = _trend_terms(Trajectories.of(own, compounds), trend.measure)
+        sums, weights = _trend_terms(Trajectories.of(rows, compounds), trend.measure)
         factors = {label: factor for label, factor in ((LOW, trend.low), (HIGH, trend.high)) if factor}
         if any(np.count_nonzero(weights[labels == label]) < MIN_TRAJECTORIES for label in (LOW, HIGH)):
             continue
@@ -236,7 +237,7 @@ def _judge_trend(
             with np.errstate(invalid="ignore"):
                 mix += factor * (drawn @ sums) / (drawn @ weights)
         # Frequencies are far too small for the rounding that keeps other intervals off a bound.
-        size = np.nanmax(np.abs(own["value"])) or 1.0
+        size = np.nanmax(np.abs(rows["value"])) or 1.0
         low, high = (size * bound for bound in interval(mix[1:] / size))
         verdict, reason = decide("greater", low, high, margin=0)
         basis = f"Setting: {' '.join([approach, *rest]).strip()}. Ratings: compound."

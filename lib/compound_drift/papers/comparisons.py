@@ -7,7 +7,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from compound_drift.base.feature_table import PAIRINGS_2024, SETTING
+from compound_drift.base.feature_table import SETTING
+from compound_drift.papers.grids import PAIRINGS_2024
 
 Kind = Literal["greater", "equal", "no worse"]
 Where = Mapping[str, tuple[str, ...]]

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy.stats import mannwhitneyu, wilcoxon
 
-from compound_drift.base.feature_table import SETTING, is_transformer, matching
+from compound_drift.approaches.registry import with_param
+from compound_drift.base.feature_table import SETTING, matching
 from compound_drift.base.study import RATINGS
 from compound_drift.evaluation.crossval import Scores
 
@@ -68,14 +69,9 @@ def error_correlations(scores: Scores) -> pd.DataFrame:
     return errors.T.corr(method="spearman")
 
 
-def transformer_rows(scores: pd.DataFrame) -> pd.DataFrame:
-    own = scores[scores["approach"].map(is_transformer).astype(bool)]
-    return own.assign(layer=own["param"].str[1:].astype(int))
-
-
 def model_correlations(scores: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """For each rating, Spearman's correlation between transformers over the settings that both have."""
-    rows = transformer_rows(scores)
+    rows = with_param(scores, "layer")
     return {
         str(rating): own.pivot(index=SETTING[1:], columns="approach", values="accuracy")[own["approach"].unique()].corr(
             method="spearman"
@@ -87,7 +83,7 @@ def model_correlations(scores: pd.DataFrame) -> dict[str, pd.DataFrame]:
 def ablation(scores: pd.DataFrame) -> pd.DataFrame:
     """The drop from each transformer's best setting when one parameter takes another value."""
     drops = []
-    for _, own in transformer_rows(scores).groupby(["approach", "rating"], sort=False):
+    for _, own in with_param(scores, "layer").groupby(["approach", "rating"], sort=False):
         best = own.loc[own["accuracy"].idxmax()]
         for column, name in ABLATED.items():
             others = matching(own, **{key: best[key] for key in SETTING if key != column})

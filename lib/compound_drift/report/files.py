@@ -29,6 +29,7 @@ LONGEST_LATEX = 300
 
 
 def write_text(path: Path, text: str) -> None:
+    """All of it or nothing, as UTF-8."""
     with replacing(path) as partial:
         partial.write_text(text, encoding="utf-8")
 
@@ -42,7 +43,14 @@ def shown(value: object) -> str:
     return str(value)
 
 
+def as_shown(frame: pd.DataFrame) -> pd.DataFrame:
+    """Every cell and heading as tables print it."""
+    return frame.reset_index(drop=True).astype(object).map(shown).rename(columns=lambda name: name.replace("_", " "))
+
+
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
+    """With a quote before any text that a spreadsheet would run."""
+
     def inert(value: object) -> object:
         return f"'{value}" if isinstance(value, str) and FORMULA.match(value) else value
 
@@ -60,13 +68,9 @@ def write_table(frame: pd.DataFrame, stem: Path, caption: str) -> None:
     if len(frame) > LONGEST_LATEX:
         return
     columns = "".join("r" if pd.api.types.is_numeric_dtype(dtype) else "l" for dtype in frame.dtypes)
-    header = [name.replace("_", " ") for name in frame]
-    head, *body = (
-        " & ".join(_latex(shown(cell)) for cell in row) + r" \\" for row in [header, *frame.astype(object).to_numpy()]
-    )
-    lines = [r"\begin{table}", r"\centering", rf"\caption{{{_latex(caption)}}}", rf"\begin{{tabular}}{{{columns}}}"]
-    lines += [r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""]
-    write_text(stem.with_suffix(".tex"), "\n".join(lines))
+    cells = as_shown(frame).map(_latex).rename(columns=_latex).style.hide()
+    options = {"column_format": columns, "hrules": True, "position_float": "centering", "caption": _latex(caption)}
+    write_text(stem.with_suffix(".tex"), cells.to_latex(**options))
 
 
 def write_figure(figure: Figure, stem: Path, source: str) -> None:

@@ -1,12 +1,14 @@
 """Plots of how accuracy depends on the setting."""
 
 from collections.abc import Mapping
+from itertools import cycle
 
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from compound_drift.approaches.registry import with_param
 from compound_drift.evaluation.trends import mean_intervals
 from compound_drift.report.style import (
     DIVERGING,
@@ -81,8 +83,8 @@ def paired_differences(contrasts: Mapping[str, tuple[pd.DataFrame, pd.DataFrame]
 @plot
 def static_models(scores: pd.DataFrame) -> Figure:
     """Above, every setting's accuracy; below, the mean at each number of neighbours."""
-    by_k = scores[scores["similarity"] != "cos"]
-    by_k = by_k.assign(k=by_k["param"].str[1:].astype(int))
+    by_k = with_param(scores, "k")
+    lines = dict(zip(sorted(by_k["approach"].unique()), cycle([("s", "--"), ("o", "-")]), strict=False))
     estimates = list(scores.groupby("estimate"))[::-1]
     figure, axes = panels(len(estimates) * (1 + bool(len(by_k))), len(estimates), 4.8, 2.7)
     hues = {"hue": "similarity", "hue_order": list(SIMILARITY_COLOURS), "palette": SIMILARITY_COLOURS}
@@ -92,8 +94,7 @@ def static_models(scores: pd.DataFrame) -> Figure:
     for ax, (estimate, _) in zip(axes[len(estimates) :], estimates, strict=False):
         means = mean_intervals(by_k[by_k["estimate"] == estimate], ["approach", "similarity", "k"], "accuracy")
         for (approach, similarity), own in means.groupby(["approach", "similarity"]):
-            line = "o-" if approach == "word2vec" else "s--"
-            style = {"marker": line[0], "linestyle": line[1:]}
+            style = dict(zip(("marker", "linestyle"), lines[approach], strict=True))
             band(ax, own, "k", SIMILARITY_COLOURS[str(similarity)], f"{approach} {similarity}", **style)
         ks = sorted(by_k["k"].unique())
         ax.set(xscale="log", xlabel="neighbours (k)", ylabel="mean accuracy", title=f"{estimate} time")
@@ -127,7 +128,7 @@ def order_by_layer(orders: pd.DataFrame) -> Figure:
     views = list(orders.groupby("vectors", sort=False))
     figure, axes = panels(len(views), 2, 4.6, 2.6, sharey=True)
     for ax, (vectors, rows) in zip(axes, views, strict=True):
-        rows = rows.assign(layer=rows["param"].str[1:].astype(int)).sort_values("layer", kind="stable")
+        rows = with_param(rows, "layer").sort_values("layer", kind="stable")
         for number, (model, own) in enumerate(rows.groupby("approach", sort=False)):
             ax.plot(own["layer"], own["order"], marker=MARKERS[number % len(MARKERS)], linewidth=1, label=model)
         ax.axhline(0.5, color=GREY, linewidth=0.6)

@@ -105,12 +105,15 @@ class Trace:
 
     def save(self, folder: str | Path) -> Path:
         """Write the page into a folder, and return its path."""
-        name = "-".join(re.findall(r"[^\W_]+", self.compound))[:60]
-        if name != self.compound.replace(" ", "-"):
-            name += f"_{zlib.crc32(self.compound.encode()):08x}"
-        path = Path(folder) / f"{name}.html"
+        path = Path(folder) / page_name(self.compound)
         write_text(path, self._render("trace.html"))
         return path
+
+
+def page_name(compound: str) -> str:
+    """A file name that is safe whatever the compound holds, and that no other compound gets."""
+    name = "-".join(re.findall(r"[^\W_]+", compound))[:60]
+    return f"{name}.html" if name == compound.replace(" ", "-") else f"{name}_{zlib.crc32(compound.encode()):08x}.html"
 
 
 def as_image(figure: Figure | None) -> str:

@@ -1,7 +1,6 @@
 """Features from co-occurrence counts, raw and PPMI-weighted."""
 
 from pathlib import Path
-
 from typing import Annotated
 
 import numpy as np
@@ -9,14 +8,20 @@ import pandas as pd
 from pydantic import Field, PositiveInt
 
 from compound_drift.approaches.approach import Approach, Setting, SideTables
-from compound_drift.base.cache import Piece
-
 from compound_drift.approaches.census import Census
 from compound_drift.approaches.cooccurrence.counting import Counter, neighbour_contexts, ppmi
-from compound_drift.approaches.neighbours import K, Space, WithNeighbours, nearest_by_slice, nearest_words, neighbour_values
+from compound_drift.approaches.neighbours import (
+    K,
+    Space,
+    WithNeighbours,
+    nearest_by_slice,
+    nearest_words,
+    neighbour_values,
+)
 from compound_drift.approaches.plan import ROWS, Comparison, Plan
 from compound_drift.approaches.similarity import as_values, cosines, paired, paired_counts
 from compound_drift.base import feature_table as table
+from compound_drift.base.cache import Piece
 from compound_drift.base.study import Count, Study, Table
 from compound_drift.compounds.joining import ROLES, JoinedCorpus
 from compound_drift.language.tags import WordClass

@@ -5,17 +5,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from compound_drift.approaches.approach import Approach, Param, SideTables
 from compound_drift.approaches.census import Census
 from compound_drift.approaches.cooccurrence.features import window
 from compound_drift.approaches.plan import ROWS, Comparison, Plan
 from compound_drift.approaches.similarity import as_values, cosines, paired_counts
 from compound_drift.approaches.topics import graph as topics
+from compound_drift.approaches.topics.graph import Topics
 from compound_drift.base import feature_table as table
 from compound_drift.base.cache import Piece
 from compound_drift.base.messages import notice
 from compound_drift.base.study import Slice
-from compound_drift.approaches.topics.graph import Topics
-from compound_drift.approaches.approach import Approach, Param, SideTables
 from compound_drift.compounds.joining import ROLES, JoinedCorpus
 
 VERSION = 1

@@ -4,11 +4,12 @@ import json
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from compound_drift.approaches.transformers.names import HUB_NAMES, short_name
+from compound_drift.base.cache import Cache
 from compound_drift.base.messages import StudyError
 from compound_drift.corpus.files import checksums
 
@@ -27,7 +28,7 @@ class HubState(NamedTuple):
     reachable: bool
 
 
-@cache
+@lru_cache
 def hub_state(name: str) -> HubState:
     """Ask the hub once, without retries, so that with no network a downloaded model loads at once."""
     import huggingface_hub as hub
@@ -35,7 +36,9 @@ def hub_state(name: str) -> HubState:
     if Path(name).is_dir():
         return HubState(None, False)
     try:
-        return HubState(hub.get_hf_file_metadata(hub.hf_hub_url(name, "config.json"), timeout=HUB_SECONDS).commit_hash, True)
+        return HubState(
+            hub.get_hf_file_metadata(hub.hf_hub_url(name, "config.json"), timeout=HUB_SECONDS).commit_hash, True
+        )
     except Exception:  # each transport has errors of its own
         with suppress(ValueError):
             if isinstance(config := hub.try_to_load_from_cache(name, "config.json"), str):
@@ -59,11 +62,10 @@ class Checkpoint:
         weights = locate(name)
         return cls(weights, locate(tokenizer) if tokenizer else BORROWED_TOKENIZERS.get(weights, weights))
 
-    @property
-    def key(self) -> list:
+    def key(self, cache: Cache) -> list:
         """A folder counts by its contents and a hub model by its revision, so that a changed model is noticed."""
         return [
-            checksums({file.name: file for file in Path(source).iterdir() if file.is_file()}, Path(source), None)
+            checksums({file.name: file for file in Path(source).iterdir() if file.is_file()}, Path(source), cache)
             if Path(source).is_absolute() and Path(source).is_dir()
             else (source, hub_state(source).revision)
             for source in dict.fromkeys((self.weights, self.tokenizer))
@@ -123,10 +125,16 @@ def load(checkpoint: Checkpoint, device: str = "cpu", half: bool = False, last_l
         if getattr(config, "hidden_act", None) == "gelu_new":
             config.hidden_act = "gelu_pytorch_tanh"  # the same function in one kernel
         model, report = transformers.AutoModel.from_pretrained(
-            checkpoint.weights, config=config, local_files_only=offline, output_loading_info=True, dtype=torch.float16 if half else torch.float32
+            checkpoint.weights,
+            config=config,
+            local_files_only=offline,
+            output_loading_info=True,
+            dtype=torch.float16 if half else torch.float32,
         )
         # With a space before it, a word is split alike at a sentence's start and inside it.
-        tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint.tokenizer, add_prefix_space=True, local_files_only=not hub_state(checkpoint.tokenizer).reachable)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(
+            checkpoint.tokenizer, add_prefix_space=True, local_files_only=not hub_state(checkpoint.tokenizer).reachable
+        )
     except Exception as error:  # each file format and transport has errors of its own
         raise refuse(" ".join(str(error).split())[:300]) from error
     if config.is_encoder_decoder:

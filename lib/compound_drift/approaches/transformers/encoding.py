@@ -11,8 +11,8 @@ from pydantic import Field, PositiveInt
 
 from compound_drift.approaches.transformers import encoders
 from compound_drift.approaches.transformers.encoders import Checkpoint, Encoder
-from compound_drift.base.study import Count, Table
 from compound_drift.base.messages import StudyError
+from compound_drift.base.study import Count, Table
 from compound_drift.compounds.joining import ROLES
 
 VERSION = 2

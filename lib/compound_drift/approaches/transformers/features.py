@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from compound_drift.approaches.approach import CHANGE, Approach, Param, Setting
+from compound_drift.approaches.approach import CHANGE, Approach, Param, Setting, SideTables
 from compound_drift.approaches.plan import ROWS, Comparison, Plan
 from compound_drift.approaches.similarity import as_values, cosines, paired, with_composites
 from compound_drift.approaches.transformers import encoders, sample
@@ -19,6 +19,7 @@ from compound_drift.approaches.transformers.sample import Encodings
 from compound_drift.base import feature_table as table
 from compound_drift.base.cache import Cache, Piece
 from compound_drift.base.feature_table import Signal
+from compound_drift.base.messages import StudyError
 from compound_drift.base.study import Slice, Study
 from compound_drift.base.workers import Workers
 from compound_drift.compounds.joining import ROLES, JoinedCorpus
@@ -95,15 +96,40 @@ class Transformer(Approach):
 
     def checkpoint(self, study: Study) -> Checkpoint:
         """Where its weights and its tokenizer come from."""
-        return Checkpoint.named(self.name, study.table(self.table, Transformers).tokenizers.get(self.name), study.folder)
+        return Checkpoint.named(
+            self.name, study.table(self.table, Transformers).tokenizers.get(self.name), study.folder
+        )
 
-    def describe(self, study: Study, cache: Cache, workers: Workers) -> dict:
-        """Its row of the side table `models`, which proves that it loads."""
-        checkpoint = self.checkpoint(study)
-        workers.finish([piece := cache.piece("model check", checkpoint.key, encoders.describe, checkpoint)])
-        source = Path(checkpoint.weights)
-        hub_name = source.name if source.is_absolute() else checkpoint.weights
-        return {"approach": self.name, "hub_name": hub_name} | json.loads((piece.folder / "model.json").read_text())
+    @classmethod
+    def describe_models(cls, study: Study, cache: Cache, workers: Workers) -> pd.DataFrame:
+        """Load each of a study's models once, so that all that cannot be loaded are named before the long work."""
+        described, faults = [], []
+        for name in dict.fromkeys(study.table(cls.table, Transformers).models):
+            checkpoint = cls(name).checkpoint(study)
+            try:
+                workers.finish(
+                    [piece := cache.piece("model check", checkpoint.key(cache), encoders.describe, checkpoint)]
+                )
+            except StudyError as error:
+                faults.append(str(error))
+                continue
+            source = Path(checkpoint.weights)
+            names = {"approach": name, "hub_name": source.name if source.is_absolute() else checkpoint.weights}
+            described.append(names | json.loads((piece.folder / "model.json").read_text()))
+        if faults:
+            raise StudyError("\n".join(dict.fromkeys(faults)))
+        return pd.DataFrame(described)
+
+    def side_tables(self) -> SideTables:
+        return {"models": lambda plan: self.describe_models(plan.study, plan.cache, plan.workers)}
+
+    def last_layer(self, study: Study, models: pd.DataFrame) -> int:
+        """The deepest that the study keeps, given its side table `models`."""
+        layers, kept = (
+            int(models.set_index("approach")["layers"][self.name]),
+            study.table(self.table, Transformers).last_layer,
+        )
+        return layers if kept is None else min(layers, kept)
 
     def encodings(self, plan: Plan) -> Encodings:
         """The uses that it reads, and where their vectors are kept."""
@@ -125,7 +151,7 @@ class Transformer(Approach):
         return pieces
 
     def use_cosines(self, plan: Plan, compound: str, layer: int) -> pd.DataFrame:
-        """A compound's encoded rows of the table of uses, with their `words`, and a column for each pairing."""
+        """A compound's encoded uses: `slice` and `position` as in the table of uses, `words`, and each pairing."""
         encodings = self.encodings(plan)
         plan.workers.finish(encodings.samples)
         plan.workers.finish([piece := encodings.pieces(compound)[compound]])

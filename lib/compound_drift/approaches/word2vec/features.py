@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from compound_drift.approaches.approach import Approach, Setting, SideTables
 from compound_drift.approaches.neighbours import K, Space, nearest_by_slice, nearest_words, neighbour_values
 from compound_drift.approaches.plan import ROWS, Comparison, Plan
 from compound_drift.approaches.similarity import as_values, cosines, paired
 from compound_drift.approaches.word2vec import training
 from compound_drift.approaches.word2vec.training import Embedding, Word2Vec
-from compound_drift.approaches.approach import Approach, Setting, SideTables
 from compound_drift.base import feature_table as table
 from compound_drift.base.cache import Piece
 from compound_drift.base.study import Slice, Study

@@ -1,3 +1,0 @@
-"""A study's stages, wired together."""
-
-__all__: list[str] = []

@@ -1,0 +1,120 @@
+"""The feature table, and how it is made from a corpus and a list of compounds."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import NamedTuple
+
+import pandas as pd
+
+from compound_drift.approaches import coverage, registry
+from compound_drift.approaches.approach import Approach
+from compound_drift.approaches.plan import ROWS, Plan
+from compound_drift.approaches.transformers.encoders import pick_device
+from compound_drift.approaches.transformers.features import Transformer
+from compound_drift.base import feature_table as table
+from compound_drift.base.cache import Piece
+from compound_drift.base.messages import StudyError, notice
+from compound_drift.base.study import Slice
+from compound_drift.compounds.joining import JoinedCorpus
+from compound_drift.compounds.ratings import Ratings
+from compound_drift.corpus.build import build_store
+from compound_drift.study.setup import Setup
+
+SIDE_TABLES = ("slices", "occurrences", "neighbours", "topics", "topic_graphs", "models")
+NEIGHBOUR_COLUMNS = ["compound", "vectors", "rank", "neighbour", "similarity", "approach", "slice"]
+
+
+class Publication(NamedTuple):
+    """What was published with some features, and whether the study at hand still has the same settings."""
+
+    classes: pd.DataFrame
+    controls: pd.DataFrame
+    same_classes: bool
+    same_folds: bool
+    checksums: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Features:
+    """A feature table and its side tables. Each part is computed or read when it is first asked for."""
+
+    pieces: Mapping[str, Callable[[], Piece]]  # by approach: gives its rows, finished
+    side_tables: Mapping[str, Callable[[], pd.DataFrame]]
+    skipped: dict[str, str]  # what is left out, and why
+    plan: Plan | None = None  # with the corpus, if they are made from it
+    publication: Publication | None = None
+
+    @property
+    def approaches(self) -> list[Approach]:
+        return [registry.named(name) for name in self.pieces]
+
+    @property
+    def transformers(self) -> list[Transformer]:
+        return [approach for approach in self.approaches if isinstance(approach, Transformer)]
+
+    def table(self, approaches: Iterable[str] | None = None) -> pd.DataFrame:
+        """Of some approaches or of all. One that the study lacks has no rows."""
+        wanted = set(self.pieces if approaches is None else approaches)
+        return read_rows(finished() for name, finished in self.pieces.items() if name in wanted)
+
+    def rows(self, settings: Iterable[Mapping[str, str]]) -> pd.DataFrame:
+        """The rows of some settings, each given by as many columns as it takes, in that order."""
+        settings = list(settings)
+        rows = self.table(setting["approach"] for setting in settings)
+        return table.concat(table.matching(rows, **setting) for setting in settings)
+
+    def side_table(self, name: str) -> pd.DataFrame:
+        """One of SIDE_TABLES. It is empty if no approach gives it."""
+        absent = pd.DataFrame(columns=NEIGHBOUR_COLUMNS if name == "neighbours" else None)
+        return self.side_tables[name]() if name in self.side_tables else absent
+
+
+def read_rows(pieces: Iterable[Piece]) -> pd.DataFrame:
+    """The rows of some finished pieces."""
+    return table.concat(table.read_features(piece.folder / ROWS) for piece in pieces)
+
+
+def say_skipped(skipped: Mapping[str, str]) -> None:
+    """Give a notice for each thing that is left out."""
+    for what, why in skipped.items():
+        notice(f"Left out: {what}, because {why}.")
+
+
+def _finished(approach: Approach, plan: Plan) -> Piece:
+    gathered = plan.gathered(approach.name, approach.pieces(plan))
+    if not gathered.is_whole():
+        approach.prepare(plan)
+        plan.workers.finish([gathered])
+    return gathered
+
+
+def extract(plan: Plan) -> Features:
+    """The features of a plan's study. Of two approaches that give one side table, the later one does."""
+    approaches = registry.in_study(plan.study)
+    skipped = {approach.name: why for approach in approaches if (why := approach.unavailable())}
+    approaches = [approach for approach in approaches if approach.name not in skipped]
+    side: dict[str, Callable[[Plan], pd.DataFrame]] = {"slices": coverage.slices, "occurrences": coverage.occurrences}
+    side |= {name: make for approach in approaches for name, make in approach.side_tables().items()}
+    pieces = {approach.name: partial(_finished, approach, plan) for approach in approaches}
+    return Features(pieces, {name: cache(partial(make, plan)) for name, make in side.items()}, skipped, plan)
+
+
+def features_from_corpus(setup: Setup, listed: Ratings) -> Features:
+    """Refuses whatever can be refused, and then reads the corpus."""
+    study, corpus, workers = setup.study, setup.study.corpus, setup.workers
+    if not (corpus.path or corpus.package):
+        raise StudyError(f"The {study.name} study needs its corpus for this: name it with --corpus.")
+    if corpus.path and not corpus.path.exists():
+        raise StudyError(f"{corpus.path}: no such corpus.")
+    if not study.tables:
+        raise StudyError(f"The {study.name} study has no approach. Add a table such as [frequency] to its file.")
+    if Transformer.table in study.tables:
+        if setup.options.device != "auto" and not workers.scheduler:
+            pick_device(setup.options.device)
+        Transformer.describe_models(study, setup.cache, workers)
+    store = build_store(corpus, Slice(study.slices.start, study.slices.end), setup.cache, workers)
+    joined = JoinedCorpus(store, listed.targets, study.slices, study.seed)
+    features = extract(Plan(study, joined, setup.cache, workers, setup.options.device))
+    say_skipped(features.skipped)
+    return features

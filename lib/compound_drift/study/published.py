@@ -1,0 +1,81 @@
+"""A study's published features, which stand in for its corpus where that is absent."""
+
+import json
+from functools import cache, partial
+from pathlib import Path
+
+import pandas as pd
+
+from compound_drift.approaches.plan import ROWS
+from compound_drift.base import feature_table as table
+from compound_drift.base.cache import Piece, file_digest
+from compound_drift.base.messages import StudyError, notice
+from compound_drift.base.study import Study
+from compound_drift.study.features import SIDE_TABLES, Features, Publication
+from compound_drift.study.setup import Setup
+
+FORMAT_VERSION = 1
+
+
+def _settings(study: Study) -> dict:
+    """What published features depend on, and then what their classes and controls do."""
+    tables = {name: keys.model_dump(mode="json", exclude_defaults=True) for name, keys in study.tables.items()}
+    return {
+        "features": tables | {"slices": study.slices.model_dump(exclude_defaults=True) or None},
+        "classes": [study.targets.class_size, list(study.targets.exclude)],
+        "folds": [study.seed, study.classification.folds, study.classification.repeats],
+    }
+
+
+def _split(folder: Path, path: Path, approach: str) -> None:
+    table.write_parquet(table.read_features(path, approach), folder / ROWS)
+
+
+def published_features(setup: Setup) -> Features | None:
+    """The published features, if the study has some and its corpus is not here."""
+    study, folder, corpus = setup.study, setup.study.stored_features, setup.study.corpus.path
+    if not folder or (corpus and corpus.exists()) or not (folder / "stored.json").is_file():
+        return None
+    summary, ours = json.loads((folder / "stored.json").read_text()), _settings(study)
+    if summary["format_version"] > FORMAT_VERSION:
+        raise StudyError(f"{folder} was written by a later release; upgrade compound-drift.")
+    theirs = summary["settings"]
+    # A table that a study lacks may be null or absent, whichever approaches its release had.
+    if any(
+        theirs["features"].get(name) != ours["features"].get(name) for name in theirs["features"] | ours["features"]
+    ):
+        raise StudyError(
+            f"{corpus}: no such corpus. The features in {folder} cannot stand in for it, because they were made "
+            "with other slices or approaches than the study file has now."
+        )
+    notice(
+        f"The corpus is not here, so this run starts from the published features of the {study.name} study, "
+        "and redoes classification and analysis."
+    )
+    checksums = {path.name: file_digest(path) for path in sorted(folder.glob("*.parquet"))}
+
+    def finished(name: str) -> Piece:
+        path = folder / "features.parquet"
+        setup.workers.finish([piece := setup.cache.piece("features", (checksums[path.name], name), _split, path, name)])
+        return piece
+
+    classes = pd.read_csv(folder / "targets.csv", keep_default_na=False)
+    same = (theirs["classes"] == ours["classes"], theirs["folds"] == ours["folds"])
+    return Features(
+        {name: partial(finished, name) for name in summary["approaches"]},
+        {name: cache(partial(pd.read_parquet, folder / f"{name}.parquet")) for name in SIDE_TABLES},
+        {"reading the corpus": "it is not here"},
+        publication=Publication(classes, pd.read_parquet(folder / "controls.parquet"), *same, checksums),
+    )
+
+
+def store_features(
+    folder: Path, study: Study, features: Features, classes: pd.DataFrame, controls: pd.DataFrame
+) -> None:
+    """Write what `published_features` reads."""
+    table.write_parquet(features.table(), folder / "features.parquet", compression_level=19)
+    classes.to_csv(folder / "targets.csv", index=False)
+    for name, frame in ({name: features.side_table(name) for name in SIDE_TABLES} | {"controls": controls}).items():
+        frame.to_parquet(folder / f"{name}.parquet", index=False, compression="zstd")
+    summary = {"format_version": FORMAT_VERSION, "approaches": list(features.pieces), "settings": _settings(study)}
+    (folder / "stored.json").write_text(json.dumps(summary, indent=2) + "\n")

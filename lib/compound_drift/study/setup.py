@@ -1,0 +1,82 @@
+"""A study with the command's flags applied, and where its work is done and kept."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, field_validator
+
+from compound_drift.approaches import registry
+from compound_drift.approaches.transformers.encoders import check_device
+from compound_drift.base.cache import Cache, cache_root, results_root
+from compound_drift.base.messages import StudyError
+from compound_drift.base.study import Study, explain, read_study, study_file
+from compound_drift.base.workers import Workers
+
+
+class Options(BaseModel):
+    """The command's flags, which are also the notebooks' parameters."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    study: str = "demo"
+    corpus: Path | None = None
+    ratings: tuple[Path, ...] = ()
+    out: Path | None = None
+    cache: Path | None = None
+    seed: int | None = Field(None, ge=0, lt=2**31)
+    jobs: PositiveInt | None = None
+    device: str = "auto"
+    scheduler: str | None = None
+
+    @field_validator("study", mode="before")
+    @classmethod
+    def _as_text(cls, value: object) -> object:
+        return str(value) if isinstance(value, Path) else value
+
+    @field_validator("ratings", mode="before")
+    @classmethod
+    def _one_or_several(cls, value: object) -> object:
+        return [value] if isinstance(value, str | Path) else value or ()
+
+
+def _overridden(study: Study, options: Options) -> Study:
+    if options.corpus:
+        corpus = options.corpus.expanduser().resolve()
+        if corpus != study.corpus.path:
+            # What a study says about its own text does not hold for another.
+            elsewhere = study.corpus.path and study.corpus.path.name == corpus.name
+            replaced = study.corpus.package or (study.stored_features and not elsewhere)
+            study = study.with_(
+                "corpus", path=corpus, package=None, **({"note": "", "enriched": False} if replaced else {})
+            )
+        study = study.model_copy(update={"stored_features": None})
+    if options.ratings:
+        study = study.with_("targets", path=tuple(path.expanduser().resolve() for path in options.ratings), labels="")
+    return study if options.seed is None else study.model_copy(update={"seed": options.seed})
+
+
+@dataclass(frozen=True)
+class Setup:
+    options: Options
+    study: Study
+    cache: Cache
+    workers: Workers
+    out: Path
+
+    @property
+    def source_line(self) -> str:
+        """Goes wherever a result is shown, so that model-labelled ratings never pass for people's."""
+        return ", with ".join(filter(None, (f"Study: {self.study.name}", self.study.targets.labels)))
+
+
+def set_up(**flags: object) -> Setup:
+    """Read a study file, and apply the flags to it. Nothing is computed or written."""
+    try:
+        options = Options.model_validate(flags)
+    except ValidationError as error:
+        raise StudyError(f"Bad parameter: {explain(error)}.") from error
+    check_device(options.device)
+    study = _overridden(registry.checked(read_study(options.study), study_file(options.study)), options)
+    cache = Cache(options.cache.resolve() if options.cache else cache_root())
+    out = (options.out or results_root() / study.name).expanduser().resolve()
+    return Setup(options, study, cache, Workers(options.jobs, options.scheduler), out)

@@ -1,0 +1,229 @@
+"""Gather one compound's history from a study, whether the study lists it or not."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from more_itertools import unique_everseen
+
+from compound_drift.approaches.approach import Approach
+from compound_drift.approaches.transformers.encoding import Transformers
+from compound_drift.approaches.transformers.features import Transformer
+from compound_drift.base.feature_table import matching
+from compound_drift.base.messages import StudyError
+from compound_drift.base.study import GRANULARITIES
+from compound_drift.compounds.names import compound_name
+from compound_drift.evaluation.trends import class_bands, count_intervals, mean_intervals
+from compound_drift.report import tables
+from compound_drift.report.trace import Trace, page_name
+from compound_drift.study.features import Features
+from compound_drift.study.results import prepare_folder
+from compound_drift.study.scoring import Scoring, scoring_of, summarise
+from compound_drift.study.setup import Setup
+from compound_drift.traces import quotations, unlisted
+
+FEWEST_OCCURRENCES = 5
+# The layer of the 2025 paper's best setting.
+LAYER = 1
+FREQUENCY = "occurrences per million tokens"
+SERIES = ["measure", "method", "slice", "value", "low", "high", "occurrences"]
+BANDS = ["measure", "method", "group", "slice", "low", "high"]
+FIGURES = [name + end for name in ("accuracy", "spearman") for end in ("", "_low", "_high")]
+
+
+class Measure(NamedTuple):
+    name: str
+    setting: dict[str, str]
+
+    @property
+    def method(self) -> str:
+        return " ".join(self.setting[column] for column in ("approach", "similarity", "vectors", "param")).strip()
+
+    def values(self, features: pd.DataFrame) -> pd.DataFrame:
+        rows = matching(features, **self.setting)
+        return rows.assign(value=1 - rows["value"]) if self.setting["estimate"] == "across" else rows
+
+
+@dataclass(frozen=True)
+class _Tracer:
+    scoring: Scoring
+    name: str
+    granularity: str
+
+    @cached_property
+    def listed(self) -> bool:
+        return self.name in set(self.scoring.task.classes["compound"])
+
+    @cached_property
+    def features(self) -> Features:
+        features = self.scoring.features
+        return features if self.listed or not features.plan else unlisted.with_compounds(features.plan, [self.name])
+
+    def _occurrences(self, granularity: str) -> pd.DataFrame:
+        return matching(self.features.side_table("occurrences"), granularity=granularity)
+
+    @cached_property
+    def counts(self) -> pd.Series:
+        return matching(self._occurrences(self.granularity), compound=self.name).set_index("slice")["occurrences"]
+
+    def bands(self, rows: pd.DataFrame) -> pd.DataFrame:
+        return class_bands(rows, self.scoring.task.classes, self.scoring.task.rating)
+
+    def frequency(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        sizes = matching(self.scoring.features.side_table("slices"), granularity=self.granularity).query("tokens > 0")
+        millions, every = sizes.set_index("slice")["tokens"] / 1e6, self._occurrences(self.granularity)
+        counts, named = self.counts[millions.index], {"measure": FREQUENCY, "method": "frequency"}
+        low, high = count_intervals(counts.to_numpy())
+        rates = pd.DataFrame({"value": counts / millions, "low": low / millions, "high": high / millions})
+        bands = self.bands(every.assign(value=every["occurrences"] / every["slice"].map(millions)))
+        return rates.assign(occurrences=counts).reset_index().assign(**named), bands.assign(**named)
+
+    def series(
+        self, approach: Approach, measure: Measure, rows: pd.DataFrame, cosines: pd.DataFrame | None
+    ) -> pd.DataFrame:
+        rows = matching(rows, compound=self.name).set_index("slice")[["value"]]
+        counts = self._encoded() if isinstance(approach, Transformer) else self.counts
+        if measure.setting["estimate"] == "across":
+            counts = np.minimum(counts, counts.shift())
+        elif cosines is not None:
+            cosines = cosines.assign(slice=self._slice_of(cosines["slice"]))
+            intervals = mean_intervals(cosines, ["slice"], measure.setting["vectors"]).set_index("slice")
+            rows = rows.join(intervals[["low", "high"]].clip(-1, 1))
+        return rows.join(counts.rename("occurrences")).reset_index()
+
+    def _slice_of(self, years: pd.Series) -> np.ndarray:
+        return self.counts.index[self.counts.index.searchsorted(years, side="right") - 1].to_numpy()
+
+    def _encoded(self) -> pd.Series:
+        """The occurrences in each slice that a transformer has seen."""
+        fine = matching(self._occurrences("fine"), compound=self.name)
+        most = self.scoring.setup.study.table(Transformer.table, Transformers).max_occurrences
+        return fine["occurrences"].clip(upper=most).groupby(self._slice_of(fine["slice"])).sum().rename_axis("slice")
+
+    @cached_property
+    def prediction(self) -> pd.DataFrame:
+        wanted, rated, rows = "full" if self.listed else "portable", self.scoring.task.rated, []
+        summaries = cache(lambda: summarise(matching(self.features.table(), compound=self.name), wanted))
+        for (version, rating), fitted in (
+            self.scoring.predictors.items() if self.counts.sum() >= FEWEST_OCCURRENCES else ()
+        ):
+            if version != wanted or rated is None:
+                continue
+            if len(held_out := matching(fitted.held_out, compound=self.name)):
+                predicted, called = held_out["predicted"].mean(), held_out["predicted_class"].mode()[0]
+            elif summaries().dropna(how="all").empty:
+                continue
+            else:
+                predicted = fitted.model.predict(summaries())[0]
+                called = fitted.model.classify(predicted).item()
+            figures = (fitted.figures[name] for name in FIGURES)
+            rows.append((rating, predicted, called, rated[f"{rating}_mean"].get(self.name, np.nan), *figures))
+        return pd.DataFrame(rows, columns=["rating", "predicted", "predicted_class", "rated", *FIGURES])
+
+    def notes(self) -> list[str]:
+        features, note, total, notes = (
+            self.scoring.features,
+            self.scoring.setup.study.corpus.note,
+            self.counts.sum(),
+            [],
+        )
+        if total < FEWEST_OCCURRENCES:
+            notes.append(
+                f"Too few occurrences to predict anything: {total}, where at least {FEWEST_OCCURRENCES} are needed."
+            )
+        elif not self.scoring.predictors:
+            notes.append("Nothing is predicted, because the run has no ratings, or too few, to learn from.")
+        elif self.prediction.empty:
+            notes.append("Nothing is predicted, because the predictor's approaches have no value for this compound.")
+        if not self.listed:
+            retrained = [approach.name for approach in features.approaches if not approach.portable]
+            left_out = f" Left out, since they would need retraining: {', '.join(retrained)}." if retrained else ""
+            notes.append(f"The study does not list this compound.{left_out}")
+        if not features.plan:
+            notes.append("Sentences and the transformer's intervals are left out, because the corpus is not here.")
+        elif not features.transformers:
+            notes.append("The most and the least literal sentences are left out, because the study has no transformer.")
+        else:
+            notes.append("Sentences are ranked by how well the constituents fit them, a rough guide to their sense.")
+        return notes + [note] * bool(note)
+
+
+def traceable(features: Features) -> list[Approach]:
+    """The approaches that a trace can draw."""
+    return [approach for approach in features.approaches if approach.measures(0)]
+
+
+def last_layers(scoring: Scoring) -> dict[str, int]:
+    """The deepest layer that the study keeps of each transformer."""
+    study, features = scoring.setup.study, scoring.features
+    return {model.name: model.last_layer(study, features.side_table("models")) for model in features.transformers}
+
+
+def _shown(features: Features, wanted: str | None) -> list[Approach]:
+    usable = traceable(features)
+    if wanted is None:
+        ranked = sorted(usable, key=lambda approach: (isinstance(approach, Transformer), approach.trace_rank))
+        return list(unique_everseen(ranked, key=lambda approach: approach.family))
+    if chosen := [approach for approach in usable if approach.name == wanted]:
+        return chosen
+    names = ", ".join(approach.name for approach in usable) or "none"
+    raise StudyError(f"This compound cannot be traced by {wanted}; there are {names}.")
+
+
+def trace(
+    scoring: Scoring, typed: str, approach: str | None = None, layer: int | None = None, granularity: str = "fine"
+) -> Trace:
+    """By one approach, or by the first of each family."""
+    if granularity not in GRANULARITIES:
+        raise StudyError(f"There is no granularity {granularity!r}; there are {', '.join(GRANULARITIES)}.")
+    tracer = _Tracer(scoring, unlisted.resolve(scoring, typed), granularity)
+    name, plan, years = tracer.name, tracer.features.plan, scoring.setup.study.slices
+    if not tracer.counts.sum():
+        near = ", ".join(other for other in unlisted.near_compounds(scoring.features, name) if other != name)
+        cause = f"does not occur in the corpus between {years.start} and {years.end}"
+        cause = cause if plan or tracer.listed else "is not in the published features, and the corpus is not here"
+        raise StudyError(f"{name!r} {cause}." + f" Near it: {near}." * bool(near))
+
+    deepest, shown = last_layers(scoring), _shown(tracer.features, approach)
+    layer = min([LAYER, *deepest.values()]) if layer is None else layer
+    series, bands = ([part] for part in tracer.frequency())
+    cosines = None
+    for each in shown:
+        if not 0 <= layer <= deepest.get(each.name, layer) and each.name in deepest:
+            raise StudyError(
+                f"There is no layer {layer}: {each.name} has layers 0 to {deepest[each.name]} in this study."
+            )
+        features = matching(tracer.features.table([each.name]), granularity=granularity)
+        if isinstance(each, Transformer) and plan:
+            cosines = each.use_cosines(plan, name, layer)
+        # One rate of change is enough.
+        for title, setting in list(each.measures(layer).items())[0 if each == shown[0] else 1 :]:
+            measure = Measure(title, setting | {"approach": each.name})
+            rows, named = measure.values(features), {"measure": title, "method": measure.method}
+            series.append(tracer.series(each, measure, rows, cosines).assign(**named))
+            bands.append(tracer.bands(rows).assign(**named))
+
+    uses = plan and matching(plan.corpus.uses(), compound=name)
+    return Trace(
+        name,
+        scoring.setup.source_line,
+        tracer.counts.reset_index(),
+        pd.concat(series, ignore_index=True).reindex(columns=SERIES),
+        pd.concat(bands, ignore_index=True).reindex(columns=BANDS),
+        tables.neighbours(tracer.features.side_table("neighbours"), name),
+        pd.DataFrame(columns=quotations.COLUMNS) if uses is None else quotations.sentences(uses, cosines),
+        tracer.prediction,
+        tuple(tracer.notes()),
+    )
+
+
+def write_trace(setup: Setup, typed: str) -> tuple[Trace, Path]:
+    """A trace, and its page under the run's folder."""
+    if len(typed.split()) > 2:
+        compound_name(typed)  # refuses, before the corpus is read
+    outputs = prepare_folder(setup, [])
+    traced = trace(scoring_of(setup, need_classes=False), typed)
+    return traced, traced.save(outputs.claim(f"traces/{page_name(traced.compound)}").parent)

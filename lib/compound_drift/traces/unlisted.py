@@ -1,0 +1,100 @@
+"""Compounds that the study does not list: their features, near misses, and the corpus's own that have drifted."""
+
+import difflib
+from collections.abc import Iterable
+from dataclasses import replace
+
+import pandas as pd
+
+from compound_drift.approaches import registry
+from compound_drift.approaches.cooccurrence.features import Counts, Ppmi, WeightedCounts
+from compound_drift.approaches.plan import Plan
+from compound_drift.base.feature_table import matching
+from compound_drift.base.messages import StudyError
+from compound_drift.compounds.names import Target, compound_name
+from compound_drift.study.features import Features, extract
+from compound_drift.study.scoring import Scoring
+
+SEARCHED = 50_000
+CANDIDATES = 1000
+DRIFT_COLUMNS = ["compound", "occurrences", "first_slice", "last_slice", "then", "now", "drift", "listed"]
+
+
+def plan_of(scoring: Scoring) -> Plan:
+    """Refuses if there is no corpus."""
+    if not scoring.features.plan:
+        raise StudyError(f"The {scoring.setup.study.name} study needs its corpus for this: name it with --corpus.")
+    return scoring.features.plan
+
+
+def with_compounds(plan: Plan, names: Iterable[str]) -> Features:
+    """The features that need no retraining, with more compounds.
+
+    They are joined together with the study's own, as were those that the portable predictor has learnt from.
+    """
+    retrained = dict.fromkeys(approach.table for approach in registry.APPROACHES if not approach.portable)
+    study = plan.study.model_copy(update=retrained)
+    study = study.with_(Counts.table, neighbours=()) if Counts.table in study.tables else study
+    corpus = replace(plan.corpus, targets=(*plan.corpus.targets, *map(Target, names)))
+    return extract(replace(plan, study=study, corpus=corpus))
+
+
+def resolve(scoring: Scoring, typed: str) -> str:
+    """The listed compound that has this spelling, closed or plural ones too, or else the name in the singular."""
+    plan, names = scoring.features.plan, {name.replace(" ", ""): name for name in scoring.task.classes["compound"]}
+    for target in plan.corpus.targets if plan else ():
+        names |= {"".join(spelling): target.name for spelling in target.spellings}
+    if listed := names.get(typed.strip().lower()) or names.get((name := compound_name(typed)).replace(" ", "")):
+        return listed
+    if plan:
+        vocabulary = replace(plan.corpus, targets=(Target(name),)).vocabulary
+        lemma = vocabulary.lemmas.get(vocabulary.roles["head"][0], "")
+        name = f"{name.split(' ')[0]} {lemma}" if lemma.isalpha() else name
+    return names.get(name.replace(" ", ""), name)
+
+
+def _corpus_compounds(plan: Plan) -> pd.Series:
+    """How often each pair of common nouns occurs, the commonest first."""
+    census, pieces = plan.census()
+    plan.workers.finish(pieces)
+    pairs, lemmas = census.noun_pairs().nlargest(SEARCHED, "count"), plan.corpus.vocabulary.lemmas.array
+    counts = pd.Series(pairs["count"].to_numpy(), lemmas[pairs["modif"]] + " " + lemmas[pairs["head"]])
+    return counts[[all(len(word) > 1 and word.isalpha() for word in name.split(" ", 1)) for name in counts.index]]
+
+
+def near_compounds(features: Features, name: str) -> list[str]:
+    """Attested compounds that are spelt much alike, and then those that share a constituent."""
+    listed = features.side_table("occurrences").query("occurrences > 0")["compound"].unique().tolist()
+    known = list(dict.fromkeys(listed + (_corpus_compounds(features.plan).index.tolist() if features.plan else [])))
+    sharing = [other for other in known if set(other.split(" ")) & set(name.split(" "))]
+    close = difflib.get_close_matches(name, known, 3, 0.8)
+    return list(dict.fromkeys(close + sharing))[:6] or difflib.get_close_matches(name, known, 3, 0.4)
+
+
+def drifting_compounds(scoring: Scoring, occurrences: int = 5) -> pd.DataFrame:
+    """The corpus's own compounds, those first whose relatedness to their constituents has fallen most.
+
+    Relatedness is the mean PPMI cosine to modifier and head, in standard deviations from the slice's mean. It is
+    taken in the first and the last coarse slice that has `occurrences` uses, and from exactly that many, since it
+    would otherwise mostly measure frequency.
+    """
+    if occurrences < 1:
+        raise StudyError(f"A compound's vector needs at least one occurrence, not {occurrences}.")
+    counts = _corpus_compounds(plan := plan_of(scoring))
+    counts = counts[counts >= 2 * occurrences].head(CANDIDATES)
+    if counts.empty:
+        return pd.DataFrame(columns=DRIFT_COLUMNS)
+    corpus = replace(plan.corpus, targets=tuple(map(Target, sorted(counts.index))), equal=occurrences)
+    study = plan.study.model_copy(update={WeightedCounts.table: plan.study.table(WeightedCounts.table, Ppmi)})
+    features = extract(replace(plan, study=study, corpus=corpus, granularities=("coarse",)))
+    weighted = (approach.name for approach in features.approaches if isinstance(approach, WeightedCounts))
+    rows = matching(features.table(weighted), vectors="comp-ADD")
+    by_slice = rows.groupby("slice")["value"]
+    rows = rows.assign(value=(rows["value"] - by_slice.transform("mean")) / by_slice.transform("std")).dropna()
+    ends = rows.astype({"compound": str}).sort_values("slice").groupby("compound")
+    table = ends.agg(
+        first_slice=("slice", "first"), last_slice=("slice", "last"), then=("value", "first"), now=("value", "last")
+    )
+    table = table.query("first_slice < last_slice").join(counts.rename("occurrences")).reset_index()
+    table = table.assign(drift=table["then"] - table["now"], listed=table["compound"].isin(plan.corpus.names))
+    return table.sort_values("drift", ascending=False, ignore_index=True)[DRIFT_COLUMNS]
