@@ -7,7 +7,8 @@ import torch
 from timing import demo_corpus, report, timed
 
 from compound_drift.approaches.transformers.encoders import Checkpoint, load
-from compound_drift.approaches.transformers.encoding import CPU_BATCH, PAIRS, encode, sampled_uses
+from compound_drift.approaches.transformers.encoding import CPU_BATCH, PAIRS, Use, encode
+from compound_drift.approaches.transformers.sample import sampled_uses
 from compound_drift.base.study import Slice
 
 
@@ -26,8 +27,8 @@ def one_at_a_time(encoder, uses):
 
 if __name__ == "__main__":
     torch.set_num_threads(1)
-    corpus, span = demo_corpus(), Slice(1990, 1999)
-    uses = sampled_uses(corpus, span, 2)[1]
+    rows = sampled_uses(demo_corpus(), Slice(1990, 1999), 2)
+    uses = [Use(row.slice, tuple(row.words), row.at) for row in rows.itertuples()]
     encoder = load(Checkpoint.named("BERT", None, Path.cwd()))
     one_at_a_time(encoder, uses[:2])  # brings the weights into memory
     baseline, expected = timed(lambda: one_at_a_time(encoder, uses))

@@ -7,8 +7,9 @@ import numpy as np
 from gensim.models import KeyedVectors
 from timing import report, timed
 
-from compound_drift.approaches.neighbours import BLOCK, Space
-from compound_drift.base.study import NEIGHBOURS
+from compound_drift.approaches.neighbours import BLOCK, Space, WithNeighbours
+
+NEIGHBOURS = WithNeighbours().neighbours
 
 WORDS, QUERIES = 50_000, 300
 

@@ -21,7 +21,8 @@ from timing import demo_corpus
 
 from compound_drift.base.study import HOME, Slice
 from compound_drift.language.tags import CONTENT, WordClass
-from compound_drift.pipeline.run import Run
+from compound_drift.study.setup import set_up
+from compound_drift.study.task import features_of
 
 # Chosen so that a coarse slice of the large corpus has about 490,000 context words, as CCOHA's largest does.
 MADE_UP, REPLACED = 1_500_000, 0.22
@@ -78,8 +79,8 @@ def measure(store, millions):
         seconds, peak = watch(process)
         assert process.returncode == 0
         elapsed, disk = time.monotonic() - start, sum(path.stat().st_size for path in folder.glob("cache/*/*/*"))
-        run = Run(study=folder / "study.toml", cache=folder / "cache", ratings=command[-1])
-        slices = run.side_table("slices").query("granularity == 'coarse'")
+        features, _ = features_of(set_up(study=folder / "study.toml", cache=folder / "cache", ratings=command[-1]))
+        slices = features.side_table("slices").query("granularity == 'coarse'")
     print(
         f"  {slices['tokens'].sum() / 1e6:.0f} million tokens, up to {slices['contexts'].max():,} contexts a slice: "
         f"{seconds:.0f} CPU s, {elapsed:.0f} s elapsed, peak {peak / 1e9:.1f} GB, cache {disk / 1e9:.1f} GB",

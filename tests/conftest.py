@@ -12,7 +12,8 @@ from compound_drift.base.study import Slices
 from compound_drift.base.workers import ONE_THREAD
 from compound_drift.compounds.joining import JoinedCorpus
 from compound_drift.compounds.names import Target
-from compound_drift.pipeline.run import Run
+from compound_drift.study.scoring import scoring_of
+from compound_drift.study.setup import set_up
 
 # The tests run side by side already.
 os.environ.update(ONE_THREAD)
@@ -20,7 +21,7 @@ COMMAND = [sys.executable, "-m", "compound_drift"]
 
 
 @pytest.fixture(autouse=True)
-def own_cache_and_notices(tmp_path, monkeypatch, shared):
+def fresh_cache_and_notices(tmp_path, monkeypatch, shared):
     monkeypatch.setenv("COMPOUND_DRIFT_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("MPLCONFIGDIR", str(shared / "matplotlib"))
     messages.said.clear()
@@ -46,8 +47,8 @@ def inputs(shared):
 
 
 @pytest.fixture(scope="session")
-def run(inputs):
-    return Run(study=inputs / "study.toml", cache=inputs / "cache", out=inputs / "out", jobs=1)
+def scoring(inputs):
+    return scoring_of(set_up(study=inputs / "study.toml", cache=inputs / "cache", out=inputs / "out", jobs=1))
 
 
 @pytest.fixture
@@ -65,7 +66,7 @@ def corpus_of(tmp_path_factory):
 
     def make(written, *targets, **alterations):
         folder = tmp_path_factory.mktemp("corpus")
-        texts = [Text(year, list(map(sentence, text.split("|")))) for year, own in written.items() for text in own]
+        texts = [Text(year, list(map(sentence, text.split("|")))) for year, dated in written.items() for text in dated]
         store = stored(write_corpus(folder, texts, "ccoha"), folder)
         listed = tuple(target if isinstance(target, Target) else Target(target) for target in targets)
         return JoinedCorpus(store, listed, Slices(start=1900, end=1959), **alterations)

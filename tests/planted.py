@@ -16,6 +16,8 @@ CONTEXTS = [[f"{SYLLABLES[theme]}{SYLLABLES[10 + i]}x" for i in range(10)] for t
 NAMES = [f"{SYLLABLES[i]}mod {SYLLABLES[i]}head" for i in range(COMPOUNDS)]
 THEME_OF = {name: i // 2 % THEMES for i, name in enumerate(NAMES)}
 DRIFTING, LITERAL = NAMES[::2], NAMES[1::2]
+# The three ratings differ, so that mixing them up shows: the head's is the reverse, and the modifier's unrelated.
+LITERAL_MODIFIER = NAMES[: COMPOUNDS // 2]
 # In the corpus but not in the study's list.
 UNLISTED_DRIFTING, UNLISTED_LITERAL, RARE = "zumod zuhead", "zomod zohead", "zimod zihead"
 THEME_OF |= {UNLISTED_DRIFTING: 0, UNLISTED_LITERAL: 1}
@@ -54,7 +56,8 @@ def texts():
 
 def write_ratings(path, names=NAMES):
     rng = np.random.default_rng(1)
-    rows = [[name, *np.round(rng.random(3) + 4 * (name in LITERAL), 2)] for name in names]
+    highs = [LITERAL, LITERAL_MODIFIER, DRIFTING]
+    rows = [[name, *np.round(rng.random(3) + [4 * (name in high) for high in highs], 2)] for name in names]
     header = ["compound", "compound_mean", "modifier_mean", "head_mean"]
     path.write_text("".join("\t".join(map(str, row)) + "\n" for row in [header, *rows]))
 

@@ -5,12 +5,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from compound_drift.base.feature_table import PAIRINGS_2024, SETTING, concat, rows
+from compound_drift.base.feature_table import SETTING, concat, rows
 from compound_drift.base.study import HOME, RATINGS
 from compound_drift.evaluation.crossval import Protocol, Scores, classify
 from compound_drift.evaluation.folds import class_labels, stratified_folds
 from compound_drift.papers.claims import FAILS, HOLDS, UNTOLD, decide, described, rows_of, verdicts
 from compound_drift.papers.comparisons import CHANCE, CLAIMS, DRIFT, LAYERS, RATING_ORDER, comparisons
+from compound_drift.papers.grids import PAIRINGS_2024
 
 NAMES = [f"m{number:03} h{number:03}" for number in range(150)]
 CLASSES = pd.DataFrame({"compound": NAMES}).assign(

@@ -1,6 +1,8 @@
 import json
 import re
 import shutil
+from dataclasses import replace
+from compound_drift.approaches import registry
 
 import nbformat
 import pandas as pd
@@ -13,12 +15,14 @@ from compound_drift import StudyError
 from compound_drift.base.feature_table import COLUMNS, SETTING
 from compound_drift.base.study import HOME, read_study
 from compound_drift.cli import app
-from compound_drift.pipeline.controls import family
-from compound_drift.pipeline.results import write_provenance
-from compound_drift.pipeline.run import Run
-from compound_drift.pipeline.stored import SIDE_TABLES
+from compound_drift.notebook import IN_A_RUN
+from compound_drift.study.scoring import scoring_of
+from compound_drift.study.setup import set_up
+from compound_drift.study.features import extract, SIDE_TABLES
+from compound_drift.study.task import features_of
+from compound_drift.study import controls, results
 from compound_drift.publish import publish
-from compound_drift.runner import NOTEBOOKS, execute, own_kernel, run_study
+from compound_drift.runner import NOTEBOOKS, execute, private_kernel, run_study
 
 TEXTS = [
     Text(
@@ -50,33 +54,52 @@ def test_a_mistake_gets_one_message_and_no_traceback(command, arguments, message
     assert message in result.stderr and len(result.stderr.splitlines()) == 1
 
 
-def test_a_whole_run_with_every_approach(inputs, run, command, tmp_path, monkeypatch):
-    """With an empty home folder, whose only kernel is broken (R21)."""
+def test_a_whole_run_with_every_approach(inputs, scoring, command, tmp_path, monkeypatch):
+    """With an empty home folder, whose only kernel is broken."""
     kernel = tmp_path / "home" / ".local" / "share" / "jupyter" / "kernels" / "python3" / "kernel.json"
     kernel.parent.mkdir(parents=True)
     kernel.write_text('{"argv": ["my-old-env"], "display_name": "old", "language": "python"}')
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
-    monkeypatch.setenv("COMPOUND_DRIFT_CACHE", str(run.cache.root))
-    result = command("run", inputs / "study.toml", "--out", run.out, "--jobs", 1)
+    monkeypatch.setenv("COMPOUND_DRIFT_CACHE", str(scoring.setup.cache.root))
+    result = command("run", inputs / "study.toml", "--out", scoring.setup.out, "--jobs", 1)
     assert result.returncode == 0, result.stderr
-    assert result.stdout.strip() == str(run.out / "report" / "index.html")
+    assert result.stdout.strip() == str(scoring.setup.out / "report" / "index.html")
     assert [path for path in tmp_path.rglob("*") if path.is_file()] == [kernel]
 
-    assert list(pd.read_parquet(run.out / "features.parquet")) == COLUMNS
-    assert list(pd.read_parquet(run.out / "scores.parquet")) == [*SETTING, "rating", "span", "accuracy"]
-    assert pd.read_csv(run.out / "targets.csv")["class_head"].value_counts().to_dict() == {"low": 12, "high": 12}
-    provenance = json.loads((run.out / "provenance.json").read_text())
+    assert list(pd.read_parquet(scoring.setup.out / "features.parquet")) == COLUMNS
+    assert list(pd.read_parquet(scoring.setup.out / "scores.parquet")) == [*SETTING, "rating", "span", "accuracy"]
+    assert pd.read_csv(scoring.setup.out / "targets.csv")["class_head"].value_counts().to_dict() == {"low": 12, "high": 12}
+    provenance = json.loads((scoring.setup.out / "provenance.json").read_text())
     assert provenance["seed"] == 0 and len(provenance["inputs"]["corpus"]["corpus.conllu"]) == 64
 
     promised = set(re.findall(r"`((?:tables|figures)/\w+)`", (HOME / "docs" / "papers.md").read_text()))
     written = {name.rsplit(".", 1)[0] for name in provenance["files"]}
-    assert len(promised) > 30 and ("topics" in run.skipped or promised <= written)
-    for page in (run.out / "report").glob("*.html"):
+    assert len(promised) > 30 and ("topics" in scoring.features.skipped or promised <= written)
+    for page in (scoring.setup.out / "report").glob("*.html"):
         links = re.findall(r'(?:href|src)="(?!data:)([^"#]+)', page.read_text())
         assert links and all((page.parent / link).exists() for link in links)
         assert 'class="finding"' in page.read_text() and "Warning" not in page.read_text()
 
-    folder = publish(run, home=tmp_path / "repository")
+    for number in "2345":
+        (page,) = (scoring.setup.out / "report").glob(f"0{number}_*.html")
+        assert "equals the stored value" in page.read_text() and "differs from" not in page.read_text()
+
+    # A changed step changes the result, and leaves the run's files alone.
+    before = {name: (scoring.setup.out / name).read_bytes() for name in provenance["files"]}
+    parameters = {"study": str(inputs / "study.toml"), "out": str(scoring.setup.out), "jobs": 1}
+    edits = [("window = window_of(setup.study)", "window = 1"), ("layer = early\\n", "layer = 2\\n")]
+    edits += [("matching(scores, rating=task.rating)[\\"accuracy\\"].idxmax()", "(matching(scores, rating=task.rating).accuracy - 0.7).abs().idxmin()")]
+    with private_kernel(tmp_path / "kernel"), monkeypatch.context() as patch:
+        patch.delenv(IN_A_RUN)
+        for path, edit in zip(NOTEBOOKS[2:5], edits, strict=True):
+            text = path.read_text().replace(*edit).replace("repeats = task.protocol.folds,", "repeats = 3,")
+            (edited := tmp_path / path.name).write_text(text)
+            execute(edited, edited, parameters)
+            assert "differs from the study's stored value" in edited.read_text()
+    assert before == {name: (scoring.setup.out / name).read_bytes() for name in before}
+    assert (scoring.setup.out / "experiments" / "tables" / "2025_table2.csv").exists()
+
+    folder = publish(scoring, home=tmp_path / "repository")
     assert (folder / "tables" / "2025_table2.tex").exists() and not (folder / "tables" / "2025_table6.csv").exists()
 
 
@@ -94,7 +117,7 @@ def test_a_study_of_ones_own_with_a_plain_list(inputs, tmp_path):
         (tmp_path / "out" / "tables" / name).touch()
     (tmp_path / "out" / "provenance.json").write_text('{"files": ["tables/2025_table2.csv"]}')
 
-    report = run_study(Run(study=path, out=tmp_path / "out", jobs=1, seed=8))
+    report = run_study(set_up(study=path, out=tmp_path / "out", jobs=1, seed=8))
     assert "classification, because the compounds have no ratings" in report.read_text()
     assert (tmp_path / "out" / "figures" / "cooccurrence.png").exists() and not (
         tmp_path / "out" / "scores.parquet"
@@ -113,10 +136,9 @@ def test_each_notebook_has_one_parameters_cell_and_no_path(path):
     assert tags == ["parameters"] and str(HOME) not in path.read_text()
 
 
-def test_the_explorer_notebook_runs_and_a_misspelt_parameter_is_an_error(inputs, run, tmp_path):
-    """R19."""
-    parameters = {"study": str(inputs / "study.toml"), "cache": str(run.cache.root), "jobs": 1}
-    with own_kernel(tmp_path):
+def test_the_explorer_notebook_runs_and_a_misspelt_parameter_is_an_error(inputs, scoring, tmp_path):
+    parameters = {"study": str(inputs / "study.toml"), "cache": str(scoring.setup.cache.root), "jobs": 1}
+    with private_kernel(tmp_path):
         execute(HOME / "notebooks" / "explore.ipynb", tmp_path / "explore.ipynb", parameters)
         with pytest.raises(StudyError, match="Unknown parameter sede"):
             execute(NOTEBOOKS[1], tmp_path / "copy.ipynb", parameters | {"sede": 8})
@@ -125,59 +147,57 @@ def test_the_explorer_notebook_runs_and_a_misspelt_parameter_is_an_error(inputs,
 
 @pytest.mark.parametrize(("name", "value"), [("seed", "[1850, 1860]"), ("jobs", "false"), ("device", "gpu")])
 def test_a_parameter_of_the_wrong_type_is_named(name, value):
-    """R20."""
     with pytest.raises(StudyError, match=name):
-        Run(**{name: value})
+        set_up(**{name: value})
 
 
-def test_published_features_stand_in_for_the_corpus(inputs, run, tmp_path, capsys):
+def test_published_features_stand_in_for_the_corpus(inputs, scoring, tmp_path, capsys):
     study = planted.write_study(tmp_path / "study.toml", inputs, planted.COUNTS, top='stored_features = "stored"\n')
-    original = Run(study=study, cache=run.cache.root, out=tmp_path / "out", jobs=1)
+    original = scoring_of(set_up(study=study, cache=scoring.setup.cache.root, out=tmp_path / "out", jobs=1))
     for name in ("figures", "tables"):
-        (original.out / name).mkdir(parents=True)
+        (tmp_path / "out" / name).mkdir(parents=True)
     with pytest.raises(StudyError, match="no finished run"):
         publish(original, home=tmp_path / "repository")
-    write_provenance(original, [], complete=True)
+    results.write_provenance(original.setup, original.features, None, {}, [])
     publish(original, home=tmp_path / "repository")
 
     study.write_text(study.read_text().replace("corpus.conllu", "absent"))
-    again = Run(study=study, jobs=1)
-    pd.testing.assert_frame_equal(again.scoring.scores.table, original.scoring.scores.table)
-    pd.testing.assert_frame_equal(again.controls, original.controls)
+    again = scoring_of(set_up(study=study, out=tmp_path / "out", jobs=1))
+    pd.testing.assert_frame_equal(again.scores.table, original.scores.table)
+    pd.testing.assert_frame_equal(controls.control_scores(again), controls.control_scores(original))
     assert "starts from the published features" in capsys.readouterr().err
     before = {path: path.stat().st_mtime_ns for path in (tmp_path / "stored").iterdir()}
-    again.out = original.out
-    write_provenance(again, [], complete=True)
+    results.write_provenance(again.setup, again.features, None, {}, [])
     assert (publish(again, home=tmp_path / "elsewhere") / "README.md").exists()
     assert before == {path: path.stat().st_mtime_ns for path in before}
-    again.listed = None
+    again = replace(again, task=replace(again.task, listed=None))
     with pytest.raises(StudyError, match="without the ratings"):
         publish(again, home=tmp_path / "elsewhere")
-    assert len(Run(study=study, ratings=inputs / "ratings.tsv", jobs=1).retrained_controls) == 12
+    assert len(controls.retrained(scoring_of(set_up(study=study, ratings=inputs / "ratings.tsv", jobs=1)))) == 12
 
     study.write_text(study.read_text().replace("class_size = 12", "class_size = 6"))
-    smaller = Run(study=study, jobs=1)
-    assert (smaller.classes["class_head"] == "low").sum() == 6 and "the controls that retrain" in smaller.skipped
+    smaller = scoring_of(set_up(study=study, jobs=1))
+    assert (smaller.task.classes["class_head"] == "low").sum() == 6 and "the controls that retrain" in results.left_out(smaller)
     study.write_text(study.read_text().replace("[frequency]", ""))
     with pytest.raises(StudyError, match="cannot stand in"):
-        Run(study=study).features()
+        features_of(set_up(study=study))
 
 
 def test_the_open_studys_published_features_give_its_published_scores_and_controls(tmp_path):
     text = (HOME / "data" / "studies" / "open.toml").read_text()
     (tmp_path / "study.toml").write_text(text.replace("../open", "open").replace("../../../shared/data/", "absent/"))
     shutil.copytree(HOME / "data" / "open", tmp_path / "open")
-    run, figures = Run(study=tmp_path, jobs=1), HOME / "figures" / "open"
-    scores = run.task.classify(run.features(["frequency", "ppmi"])).table
+    scoring, figures = scoring_of(set_up(study=tmp_path, jobs=1)), HOME / "figures" / "open"
+    scores = scoring.task.classify(scoring.features.table(["frequency", "ppmi"])).table
     both = scores.merge(pd.read_parquet(figures / "scores.parquet"), on=[*SETTING, "rating", "span"])
     assert len(both) == len(scores) > 100
     assert both["accuracy_x"].tolist() == pytest.approx(both["accuracy_y"].tolist(), abs=0.005)
 
     shown = pd.read_csv(figures / "tables" / "controls.csv").set_index(["approach", "rating"])
-    stored = run.retrained_controls
+    stored = controls.retrained(scoring)
     assert stored["accuracy"].tolist() == pytest.approx(
         [shown.loc[(row.approach, row.rating), row.control] for row in stored.itertuples()], abs=1e-5
     )
     shuffled = stored.loc[stored["control"] == "shuffled_time", "approach"]
-    assert set(shuffled.map(family)) == set(run.study.controls.retrain)
-    assert all(len(run.side_table(name)) for name in SIDE_TABLES)
+    assert set(shuffled.map(lambda name: registry.named(name).model)) == set(scoring.setup.study.controls.retrain)
+    assert all(len(scoring.features.side_table(name)) for name in SIDE_TABLES)

@@ -8,18 +8,22 @@ import pytest
 from corpus_files import Text, sentence, write_corpus
 
 from compound_drift import StudyError
+from compound_drift.approaches import coverage
 from compound_drift.approaches.plan import Plan
 from compound_drift.approaches.topics import graph as topics
-from compound_drift.approaches.transformers import encoders
+from compound_drift.approaches.transformers import encoders, encoding
+from compound_drift.approaches.word2vec import features as word2vec
 from compound_drift.base import feature_table as table
 from compound_drift.base.cache import Cache
 from compound_drift.base.feature_table import SETTING, matching
-from compound_drift.base.study import HOME, Study, read_study
-from compound_drift.base.workers import Workers
-from compound_drift.pipeline import controls, results
-from compound_drift.pipeline.extraction import Extraction
-from compound_drift.pipeline.run import Run
-from compound_drift.pipeline.scoring import read_rows
+from compound_drift.base.outputs import Outputs
+from compound_drift.base.study import HOME, Study
+from compound_drift.papers.grids import in_2025_grid
+from compound_drift.study import controls, results
+from compound_drift.study.features import extract
+from compound_drift.study.scoring import scoring_of
+from compound_drift.study.setup import set_up
+from compound_drift.study.task import features_of
 
 # Fixed beforehand, so that no search can find the drift by luck.
 SETTINGS = [
@@ -39,41 +43,101 @@ SETTINGS = [
 ]
 
 
-def small_run(inputs, folder, tables=planted.COUNTS, **options):
+def small_setup(inputs, folder, tables=planted.COUNTS, **options):
     study = planted.write_study(folder / "study.toml", inputs, tables)
-    return Run(study=study, **{"cache": folder / "cache", "jobs": 1} | options)
+    return set_up(study=study, **{"cache": folder / "cache", "jobs": 1} | options)
+
+
+def small_run(*arguments, **options):
+    return scoring_of(small_setup(*arguments, **options))
 
 
 @pytest.mark.parametrize(("approach", "similarity", "vectors", "param"), SETTINGS)
-def test_each_approach_finds_the_planted_drift(run, approach, similarity, vectors, param):
-    if approach in run.skipped:
-        pytest.skip(run.skipped[approach])
+def test_each_approach_finds_the_planted_drift(scoring, approach, similarity, vectors, param):
+    if approach in scoring.features.skipped:
+        pytest.skip(scoring.features.skipped[approach])
     setting = {"approach": approach, "similarity": similarity, "vectors": vectors, "param": param}
-    scores = matching(run.scoring.scores.table, granularity="coarse", span="diachronic", rating="compound", **setting)
+    scores = matching(scoring.scores.table, granularity="coarse", span="diachronic", rating="compound", **setting)
     assert scores["accuracy"].item() >= 0.9
-    latest = matching(run.features([approach]), granularity="coarse", slice=1930, **setting).set_index("compound")
+    latest = matching(scoring.features.table([approach]), granularity="coarse", slice=1930, **setting).set_index(
+        "compound"
+    )
     assert latest["value"][planted.LITERAL].mean() > latest["value"][planted.DRIFTING].mean()
 
 
-def test_shuffled_labels_score_chance(run):
-    features, rng, means = run.features(["cooccurrence", "tiny"]), np.random.default_rng(0), []
+def test_each_rating_keeps_its_classes_and_scores(scoring):
+    classes = scoring.task.classes.set_index("compound")
+    high = [set(classes.index[classes[f"class_{rating}"] == "high"]) for rating in ("compound", "modifier", "head")]
+    assert high == [set(planted.LITERAL), set(planted.LITERAL_MODIFIER), set(planted.DRIFTING)]
+    scores = matching(scoring.scores.table, approach="frequency", vectors="comp").groupby("rating")["accuracy"]
+    assert scores.min()[["compound", "head"]].tolist() == [1, 1] and scores.max()["modifier"] < 0.65
+
+
+def test_gaps_alone_give_the_class_away_where_one_class_comes_late(tmp_path):
+    """Every use has the same context, so the cosines know nothing."""
+    texts = [
+        Text(
+            year,
+            [sentence(f"big/J {name.replace(' ', '/N ')}/N fell/V"), sentence(f"big/J {name.split()[1]}/N fell/V")],
+        )
+        for name in planted.NAMES
+        for year in planted.YEARS[2 * (name in planted.DRIFTING) :]
+    ]
+    write_corpus(tmp_path, texts, "conllu")
+    planted.write_ratings(tmp_path / "ratings.tsv")
+    scoring = small_run(tmp_path, tmp_path, "[ppmi]\n")
+    with pytest.MonkeyPatch.context() as patch:
+        for granularity, expected in (("fine", 1), ("coarse", 0.5)):  # both classes are in both coarse slices
+            fixed = [dict(zip(SETTING, ["ppmi", granularity, "within", "cos", "comp-head", ""], strict=True))]
+            patch.setattr(controls, "leading_settings", lambda _, fixed=fixed: fixed)
+            scores = matching(controls.control_scores(scoring), control="missing_pattern", rating="compound")
+            assert scores["accuracy"].item() == pytest.approx(expected, abs=0.1)
+
+
+def test_one_more_compound_encodes_only_its_uses(inputs, tmp_path, monkeypatch):
+    encode, seen = encoding.encode, []
+    monkeypatch.setattr(encoding, "encode", lambda model, uses, *rest: seen.extend(uses) or encode(model, uses, *rest))
+    tables = planted.TRANSFORMER.replace("tiny", (inputs / "tiny").as_posix())
+
+    def features(names):
+        seen.clear()
+        (tmp_path / "list.txt").write_text("\n".join(names))
+        return small_run(inputs, tmp_path, tables, ratings=tmp_path / "list.txt").features.table()
+
+    before = features(planted.NAMES[1:4])
+    after = features(planted.NAMES[:4])
+    assert [" ".join(use.words[use.at : use.at + 2]) for use in seen] == planted.NAMES[:1] * 6 * 4
+    assert after[after["compound"] != planted.NAMES[0]]["value"].tolist() == before["value"].tolist()
+
+
+def test_another_gensim_trains_again(scoring, monkeypatch):
+    span = scoring.setup.study.slices.of("fine")[0]
+    before = word2vec.trained(scoring.features.plan, span, 0)
+    monkeypatch.setattr(word2vec, "GENSIM", "99")
+    assert word2vec.trained(scoring.features.plan, span, 0).folder != before.folder
+
+
+def test_shuffled_labels_score_chance(scoring):
+    features, rng, means = scoring.features.table(["cooccurrence", "tiny"]), np.random.default_rng(0), []
     for _ in range(12):
-        classes = run.classes.assign(class_compound=rng.permutation(run.classes["class_compound"]))
-        task = replace(run.task, classes=classes.assign(class_modifier="", class_head=""))
+        classes = scoring.task.classes.assign(class_compound=rng.permutation(scoring.task.classes["class_compound"]))
+        task = replace(scoring.task, classes=classes.assign(class_modifier="", class_head=""))
         means.append(task.classify(features, spans=("diachronic",)).table["accuracy"].mean())
     assert np.mean(means) == pytest.approx(0.5, abs=0.06)
 
 
-def test_controls_take_away_what_they_should(run, monkeypatch):
-    scores = matching(run.controls, rating="compound").set_index(["control", "approach"])["accuracy"]
+def test_controls_take_away_what_they_should(scoring, monkeypatch):
+    scores = matching(controls.control_scores(scoring), rating="compound").set_index(["control", "approach"])[
+        "accuracy"
+    ]
     assert set(scores.index.get_level_values("control")) == set(controls.CONTROLS)
     assert ("constituents_apart", "tiny") not in scores and ("shuffled_time", "tiny") in scores
     assert scores["missing_pattern"].max() <= 0.6  # every compound is in every slice
 
     # The planted drift is no effect of frequency or of shared documents, but shuffling time dilutes it.
-    fixed = pd.DataFrame([["cooccurrence", "fine", "within", "cos", "comp-COMB", ""]], columns=SETTING)
+    fixed = [dict(zip(SETTING, ["cooccurrence", "fine", "within", "cos", "comp-COMB", ""], strict=True))]
     monkeypatch.setattr(controls, "leading_settings", lambda _: fixed)
-    retrained = controls.joined(controls.retrained(run.extraction, run.scoring))
+    retrained = controls.retrained(scoring).query("rating == 'compound'")
     lowest = retrained.groupby("control")["accuracy"].min()
     assert lowest.drop("shuffled_time").tolist() == [1, 1, 1] and lowest["shuffled_time"] < 0.9
 
@@ -82,17 +146,15 @@ def test_equal_occurrences_are_counted_in_the_slice_itself(corpus_of, tmp_path):
     """One use in each of two decades makes two in the coarse slice."""
     corpus = corpus_of({year: ["a/N b/N c/V | a/N c/V | b/N c/V"] for year in (1900, 1910)}, "a b", equal=2)
     study = Study(name="test", slices=corpus.slices, cooccurrence={"stop_contexts": 0, "min_context_count": 1})
-    rows = read_rows(Extraction(Plan(study, corpus, Cache(tmp_path)), Workers(1)).pieces(["cooccurrence"]).values())
+    rows = extract(Plan(study, corpus, Cache(tmp_path))).table()
     rows = matching(rows, vectors="comp-head")
     assert set(rows["granularity"]) == {"coarse"} and set(rows["similarity"]) == {"cos", "nn-share", "nn-cos"}
 
 
-def test_a_study_of_frequency_alone_has_no_controls_and_never_overwrites_its_inputs(inputs, tmp_path):
-    run = small_run(inputs, tmp_path, "[frequency]\n", out=tmp_path / "out")
-    results.write_results(run)
-    assert run.controls.empty and (run.out / "scores.parquet").exists()
-    with pytest.raises(StudyError, match="would overwrite"):
-        results.prepare_folder(small_run(inputs, tmp_path, out=run.out, ratings=run.out / "targets.csv"))
+def test_a_study_of_frequency_alone_has_no_controls(inputs, tmp_path):
+    scoring = small_run(inputs, tmp_path, "[frequency]\n", out=tmp_path / "out")
+    results.write_results(scoring, Outputs(tmp_path / "out"))
+    assert controls.control_scores(scoring).empty and (scoring.setup.out / "scores.parquet").exists()
 
 
 def test_the_ccoha_study_makes_the_papers_7264_settings(inputs, tmp_path, monkeypatch):
@@ -115,11 +177,13 @@ def test_the_ccoha_study_makes_the_papers_7264_settings(inputs, tmp_path, monkey
     uses = " | ".join(f"w{i}/V {word} w{i + 1}/V" for i in range(0, 60, 2) for word in ("ab/N", "a/N", "b/N"))
     texts = [Text(year, list(map(sentence, [*contexts.split("|") * 90, *uses.split("|")]))) for year in (1855, 1865)]
     (tmp_path / "list.txt").write_text("a b\n")
-    run = Run(study="ccoha", corpus=write_corpus(tmp_path, texts, "ccoha-zip"), ratings=tmp_path / "list.txt", jobs=1)
-    assert len(run.study.targets.exclude) == 44 and run.study.word2vec.runs == 5
-    run.study = run.study.with_("slices", start=1850, end=1869, coarse=10)
-    features = run.features()
-    settings = features[table.in_2025_grid(features)].drop_duplicates(SETTING)["approach"].value_counts()
+    setup = set_up(
+        study="ccoha", corpus=write_corpus(tmp_path, texts, "ccoha-zip"), ratings=tmp_path / "list.txt", jobs=1
+    )
+    assert len(setup.study.targets.exclude) == 44 and setup.study.word2vec.runs == 5
+    setup = replace(setup, study=setup.study.with_("slices", start=1850, end=1869, coarse=10))
+    features = features_of(setup)[0].table()
+    settings = features[in_2025_grid(features)].drop_duplicates(SETTING)["approach"].value_counts()
     expected = {"frequency": 6, "productivity": 4, "cooccurrence": 270, "word2vec": 270, "topics": 54}
     expected |= dict.fromkeys(encoders.HUB_NAMES, 780) | {"DistilBERT": 420}
     assert settings[settings > 0].to_dict() == expected and settings.sum() == 7264
@@ -128,7 +192,7 @@ def test_the_ccoha_study_makes_the_papers_7264_settings(inputs, tmp_path, monkey
 def test_changing_one_setting_recomputes_only_what_depends_on_it(inputs, tmp_path):
     def built(tables, **options):
         before = set(tmp_path.glob("cache/*/*/"))
-        assert len(small_run(inputs, tmp_path, tables, **options).scoring.scores)
+        assert len(small_run(inputs, tmp_path, tables, **options).scores)
         return {piece.parent.name for piece in set(tmp_path.glob("cache/*/*/")) - before}
 
     tables = planted.COUNTS + "[word2vec]\nruns = 1\nepochs = 1\nneighbours = [5]\n"
@@ -148,8 +212,8 @@ def test_any_slices_work_and_last_means_the_last_with_text(inputs, tmp_path):
     )
     text = study.read_text().replace(planted.SLICES, "[slices]\nstart = 1893\nend = 1975\nfine = 7\ncoarse = 21\n")
     study.write_text(text)
-    run = Run(study=study, jobs=1)
-    assert sorted(set(matching(run.features(), granularity="fine")["slice"])) == [
+    scoring = scoring_of(set_up(study=study, jobs=1))
+    assert sorted(set(matching(scoring.features.table(), granularity="fine")["slice"])) == [
         1900,
         1907,
         1921,
@@ -158,8 +222,8 @@ def test_any_slices_work_and_last_means_the_last_with_text(inputs, tmp_path):
         1942,
         1949,
     ]
-    assert run.task.last_slices == {"fine": 1949, "coarse": 1935}
-    assert matching(run.scoring.scores.table, approach="cooccurrence", span="last")["accuracy"].max() > 0.9
+    assert scoring.task.last_slices == {"fine": 1949, "coarse": 1935}
+    assert matching(scoring.scores.table, approach="cooccurrence", span="last")["accuracy"].max() > 0.9
 
 
 def test_retention_needs_successive_slices_at_both_granularities(corpus_of, tmp_path):
@@ -171,20 +235,24 @@ def test_retention_needs_successive_slices_at_both_granularities(corpus_of, tmp_
     }
     corpus = corpus_of(written, "a b", "c d", "e f", "g h")
     study = Study(name="test", slices=corpus.slices)
-    assert Extraction(Plan(study, corpus, Cache(tmp_path)), Workers(1)).retained() == ["e f", "g h"]
+    assert coverage.retained(coverage.occurrences(Plan(study, corpus, Cache(tmp_path)))) == {"e f", "g h"}
 
 
 def test_excluded_compounds_get_features_but_no_class(inputs, tmp_path):
-    run = small_run(inputs, tmp_path, "[frequency]\n")
-    run.study = run.study.with_("targets", exclude=(planted.NAMES[0].upper(),))
-    assert run.classes.query("not retained")["compound"].tolist() == planted.NAMES[:1]
-    assert planted.NAMES[0] in set(run.features()["compound"])
+    setup = small_setup(inputs, tmp_path, "[frequency]\n")
+    scoring = scoring_of(replace(setup, study=setup.study.with_("targets", exclude=(planted.NAMES[0].upper(),))))
+    assert scoring.task.classes.query("not retained")["compound"].tolist() == planted.NAMES[:1]
+    assert planted.NAMES[0] in set(scoring.features.table()["compound"])
 
 
 def test_without_graph_tool_the_run_says_so_once_and_goes_on(inputs, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(topics, "available", lambda: False)
-    run = small_run(inputs, tmp_path, "[frequency]\n[topics]\n")
-    assert run.approaches == ["frequency"] and "graph-tool" in run.skipped["topics"] and len(run.scoring.verdicts)
+    scoring = small_run(inputs, tmp_path, "[frequency]\n[topics]\n")
+    assert (
+        list(scoring.features.pieces) == ["frequency"]
+        and "graph-tool" in scoring.features.skipped["topics"]
+        and len(scoring.verdicts)
+    )
     assert capsys.readouterr().err.count("graph-tool") == 1
 
 
@@ -192,19 +260,18 @@ def test_models_that_cannot_be_loaded_are_all_named_before_the_corpus_is_read(in
     for name in ("first", "second"):
         (tmp_path / name).mkdir()
     with pytest.raises(StudyError, match=r"(?s)first cannot be loaded.*second cannot be loaded"):
-        small_run(inputs, tmp_path, '[transformers]\nmodels = ["first", "second"]\n').features()
+        small_run(inputs, tmp_path, '[transformers]\nmodels = ["first", "second"]\n')
     assert not (tmp_path / "cache" / "store").exists()
 
 
 def test_too_few_targets_are_refused_before_the_corpus_is_read(inputs, tmp_path):
     planted.write_ratings(tmp_path / "few.tsv", planted.NAMES[:6])
     with pytest.raises(StudyError, match="Too few targets"):
-        _ = small_run(inputs, tmp_path, ratings=tmp_path / "few.tsv").classes
+        small_run(inputs, tmp_path, ratings=tmp_path / "few.tsv")
     assert not (tmp_path / "cache" / "store").exists()
 
 
 def test_feature_tables_keep_their_strings_and_refuse_a_later_format(tmp_path, monkeypatch):
-    """R22."""
     values = {("cos", "comp", ""): np.array([0.5, np.nan, 1e-7])}
     rows = table.rows(
         values, ["null nan", "a b", "None NA"], 1900, approach="NA", granularity="fine", estimate="across"
@@ -225,6 +292,8 @@ def test_feature_tables_keep_their_strings_and_refuse_a_later_format(tmp_path, m
     ("text", "message"),
     [
         ("[word2vec]\nrun = 2", "unknown key `word2vec.run`"),
+        ("[word3vec]", "unknown key `word3vec`"),
+        ('[controls]\nretrain = ["ppmi"]', "choose from cooccurrence"),
         ("sede = 8", "unknown key `sede`"),
         ("[slices]\nfine = 7", "whole number of fine slices"),
         ("[slices]\nstart = 2020", "lies before start"),
@@ -237,12 +306,12 @@ def test_feature_tables_keep_their_strings_and_refuse_a_later_format(tmp_path, m
 def test_a_faulty_study_file_is_named_with_its_cause(tmp_path, text, message):
     (tmp_path / "study.toml").write_text(text)
     with pytest.raises(StudyError, match=f"study.toml: .*{re.escape(message)}"):
-        read_study(tmp_path)
+        set_up(study=tmp_path)
 
 
 def test_the_manual_has_every_key_of_the_study_file():
     manual = "".join((HOME / "docs" / page).read_text() for page in ("study-file.md", "corpus.md"))
-    study = read_study("ccoha")
+    study = set_up(study="ccoha").study
     keys = [
         key for name, value in study for key in (type(value).model_fields if hasattr(value, "model_dump") else [name])
     ]

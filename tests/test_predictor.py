@@ -8,15 +8,19 @@ from scipy.stats import multivariate_normal, spearmanr
 from compound_drift.base import feature_table as table
 from compound_drift.evaluation import predictor, regression, summaries
 from compound_drift.evaluation.crossval import Protocol
+from compound_drift.study.scoring import summarise
 
 PROTOCOL = Protocol(folds=5, repeats=2, seed=0)
+SHAPES = ("level", "trend", "latest")
 
 
 def made_up(signal):
     rng = np.random.default_rng(0)
-    names = [f"s{s}: v{v}, {shape}" for s in range(4) for v in range(10) for shape in ("level", "trend", "latest")]
+    names = pd.MultiIndex.from_product(
+        [[f"s{s}" for s in range(4)], [f"v{v}" for v in range(10)], SHAPES], names=summaries.PARTS
+    )
     candidates = pd.DataFrame(rng.normal(size=(90, 120)), [f"c {i}" for i in range(90)], names)
-    ratings = signal * (candidates["s0: v0, level"] - candidates["s0: v1, level"]) + rng.normal(size=90)
+    ratings = signal * (candidates["s0", "v0", "level"] - candidates["s0", "v1", "level"]) + rng.normal(size=90)
     ranks = ratings.rank()
     return candidates, ratings, pd.Series(np.select([ranks <= 30, ranks > 60], ["low", "high"], ""), ratings.index)
 
@@ -24,7 +28,7 @@ def made_up(signal):
 def test_it_finds_planted_summaries_and_its_figures_follow_from_its_predictions(tmp_path):
     candidates, ratings, classes = made_up(signal=2)
     fitted = predictor.evaluate(candidates, ratings, classes, PROTOCOL, 50)
-    weights = fitted.model.weight_table().set_index(["source", "summary"])["weight"]
+    weights = fitted.weights.set_index(["source", "summary"])["weight"]
     assert (weights.idxmax(), weights.idxmin()) == (("s0", "v0, level"), ("s0", "v1, level"))
     assert weights.index.unique("summary").size == predictor.MOST_SUMMARIES and fitted.figures["candidates"] == 30
     held_out = fitted.held_out.assign(rating=np.tile(ratings, 2), label=np.tile(classes, 2))
@@ -60,7 +64,9 @@ def test_only_the_order_of_the_ratings_decides_weights_and_classes():
 
 def test_a_prediction_by_hand():
     model = predictor.Model(["a: b, level"], [1.0], [2.0], [10.0], 50.0, [0, 50, 100], [0, 4, 5], 4.0)
-    predicted = model.predict(pd.DataFrame({"a: b, level": [-1, 3, np.nan, 99]}))
+    predicted = model.predict(
+        pd.DataFrame({("a", "b", "level"): [-1, 3, np.nan, 99]}).rename_axis(columns=summaries.PARTS)
+    )
     assert predicted == pytest.approx([3.2, 4.2, 4, 4.6])
     assert list(model.classify(predicted)) == ["low", "high", "low", "high"]
 
@@ -70,7 +76,7 @@ def test_with_nothing_to_learn_from_it_predicts_the_median(flat):
     candidates, _, classes = made_up(signal=2)
     ratings = np.full(90, 3.0) if flat == "ratings" else np.tile([0.0, 3, 4], 30)
     model = predictor.fit(candidates * (flat == "ratings"), ratings, classes.to_numpy(), 0)
-    assert model.predict(candidates) == pytest.approx(3) and model.weight_table().empty
+    assert model.predict(candidates) == pytest.approx(3) and not model.columns
 
 
 @pytest.mark.parametrize("compounds", [5, 30])
@@ -112,9 +118,10 @@ def test_the_sparse_method_keeps_to_its_columns():
     assert np.count_nonzero(weights, axis=0).max() == regression.MOST_COLUMNS
 
 
-def test_a_model_folder_may_have_any_punctuation_in_its_name():
-    (parts,) = summaries.described(["a: b, c early layers: comp across time, trend"]).to_numpy().tolist()
-    assert parts == ["a: b, c early layers", "comp across time, trend", "comp across time", "trend"]
+def test_a_model_folder_may_have_any_name():
+    shared = {"approach": "word2vec: b, c", "granularity": "fine", "estimate": "across"}
+    found = summarise(table.rows({("cos-token", "comp", "l1"): np.ones(1)}, ["a b"], 1900, **shared), "portable")
+    assert found.columns[0] == ("word2vec: b, c early layers", "comp across time", "level")
 
 
 def test_summaries_by_hand():
@@ -124,8 +131,10 @@ def test_summaries_by_hand():
         for approach in ("ppmi", "word2vec")
         for year, values in {1800: [0.1, 0.7], 1900: [0.2, np.nan], 2000: [0.6, np.nan]}.items()
     )
-    found = summaries.portable(summaries.summarise(features))
-    assert list(found) == [f"ppmi: comp-head, {name}" for name in ("level", "trend", "latest")]
+    found = summarise(features, "portable")
+    assert summaries.described(found)["name"].tolist() == [
+        f"ppmi: comp-head, {name}" for name in ("level", "trend", "latest")
+    ]
     assert found.to_numpy() == pytest.approx(np.array([[0.3, 0.5 / 2.25, 0.6], [0.7, np.nan, 0.7]]), nan_ok=True)
 
     rates = [
@@ -134,5 +143,5 @@ def test_summaries_by_hand():
         )
         for year, rate in {1800: 0.01, 1900: 0.01, 2000: 0.04}.items()
     ]
-    weighted = summaries.summarise(table.concat([features, *rates]))
-    assert weighted["ppmi: comp-head, level"]["a b"] == pytest.approx((0.1 + 0.2 + 2 * 0.6) / 4)
+    weighted = summarise(table.concat([features, *rates]), "full")
+    assert weighted["ppmi", "comp-head", "level"]["a b"] == pytest.approx((0.1 + 0.2 + 2 * 0.6) / 4)

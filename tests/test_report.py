@@ -4,8 +4,8 @@ import pytest
 
 from compound_drift.evaluation import trends
 from compound_drift.evaluation.crossval import Scores
-from compound_drift.papers import contrasts
-from compound_drift.report import files, tables, time_plots
+from compound_drift.papers import contrasts, tables
+from compound_drift.report import files, time_plots
 
 BASE = dict(
     zip(

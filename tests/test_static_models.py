@@ -10,14 +10,12 @@ from compound_drift.approaches.cooccurrence.counting import Counter, neighbour_c
 from compound_drift.approaches.neighbours import Space, compare
 from compound_drift.approaches.plan import Plan
 from compound_drift.approaches.topics import graph as topics
+from compound_drift.approaches.topics.graph import Topics
 from compound_drift.approaches.word2vec import training as word2vec
-from compound_drift.approaches.word2vec.training import Embedding
+from compound_drift.approaches.word2vec.training import Embedding, Word2Vec
 from compound_drift.base.cache import Cache
-from compound_drift.base.study import Slice, Study, Topics, Word2Vec
-from compound_drift.base.workers import Workers
+from compound_drift.base.study import Slice, Study
 from compound_drift.compounds.joining import BREAK, Joined
-from compound_drift.pipeline.extraction import Extraction
-from compound_drift.pipeline.scoring import read_rows
 
 
 @pytest.fixture
@@ -26,7 +24,7 @@ def values_of(tmp_path):
 
     def extract(corpus, approach, **tables):
         study = Study(name="test", slices=corpus.slices, **tables)
-        rows = read_rows(Extraction(Plan(study, corpus, Cache(tmp_path)), Workers(1)).pieces([approach]).values())
+        rows = extract(Plan(study, corpus, Cache(tmp_path))).table([approach])
         fine = rows[(rows["granularity"] == "fine") & (rows["compound"] == corpus.names[0])]
         return fine.set_index(["similarity", "vectors", "param", "slice"])["value"].to_dict()
 
@@ -65,7 +63,7 @@ def test_cosines_and_composites_by_hand(corpus_of, values_of):
 
 
 def test_an_absent_word_has_frequency_zero_and_no_cosine(corpus_of, values_of):
-    """R08. The 1920s have no text, and so no frequency either."""
+    """The 1920s have no text, and so no frequency either."""
     written = {1900: ["video/N ore/N , game/N ore/N"], 1910: ["video/N game/N ore/N video/N | game/N ore/N"]}
     corpus = corpus_of(written, "video game")
     frequency = values_of(corpus, "frequency", frequency={})
@@ -138,7 +136,6 @@ def test_the_nearest_of_many_are_those_of_a_full_sort(k, misleading):
 
 @pytest.mark.parametrize("extra", [0, 1])
 def test_alignment_pairs_rows_by_word_and_changes_nothing(extra):
-    """R01 and R02."""
     vectors = np.random.default_rng(0).normal(size=(52, 5)).astype("f4")
     rotated = (vectors @ ortho_group.rvs(5, random_state=1)).astype("f4")
     early, late = np.r_[:50, [50] * extra].astype(int), np.r_[:50, [51] * extra].astype(int)[::-1]
@@ -151,14 +148,13 @@ def test_alignment_pairs_rows_by_word_and_changes_nothing(extra):
 
 
 def test_word2vec_trains_the_end_of_a_very_long_sentence():
-    """R03 and R07. Distinct fillers are not subsampled, and an untrained vector is at most 0.1 long."""
+    """Distinct fillers are not subsampled, and an untrained vector is at most 0.1 long."""
     words = np.r_[2:10_002, [0, 1] * 20, BREAK].astype(np.int32)
     embedding = word2vec.embed(words, Word2Vec(epochs=20, window=2), seed=1)
     assert np.linalg.norm(embedding.vectors[embedding.words == 0]) > 0.2
 
 
 def test_word2vec_repeats_with_its_seed():
-    """R04."""
     words = np.random.default_rng(0).integers(-1, 30, 50_000).astype(np.int32)
     first, again, other = (word2vec.embed(words, Word2Vec(epochs=1), seed).vectors for seed in (7, 7, 8))
     assert (first == again).all() and (first != other).any()
@@ -171,7 +167,6 @@ def test_edges_are_spent_evenly_on_the_most_telling_contexts():
 
 
 def test_repeated_contexts_are_one_weighted_edge_and_rare_ones_none(corpus_of, tmp_path):
-    """R18."""
     written = [f"m{i}/N h{i}/N w{i}/V | " * 50 + f"m{i}/N h{i}/N once{i}/V" for i in range(20)]
     corpus, span = corpus_of({1900: written}, *(f"m{i} h{i}" for i in range(20))), Slice(1900, 1909)
     frequencies = corpus.frequencies(corpus.joined(span).words)
@@ -181,7 +176,7 @@ def test_repeated_contexts_are_one_weighted_edge_and_rare_ones_none(corpus_of, t
 
 @pytest.mark.skipif(not topics.available(), reason="graph-tool is not installed")
 def test_block_model_recovers_planted_topics_beside_torch(tmp_path):
-    """And R17: torch's OpenMP is loaded here, and graph-tool's in the other process."""
+    """Torch's OpenMP is loaded here, and graph-tool's in the other process."""
     import torch
 
     assert (torch.ones(64, 64) @ torch.ones(64, 64)).sum() == 64**3

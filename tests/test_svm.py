@@ -98,7 +98,7 @@ def test_rounding_is_no_signal_and_hides_none(solver):
 
 
 def test_a_slice_with_no_training_value_is_left_out_and_means_come_from_training_items():
-    """R24: the first slice has a value in the test item alone."""
+    """The first slice has a value in the test item alone."""
     values = np.array([[np.nan, 9, np.nan, np.nan], [1, 50, np.nan, 3], [2, np.nan, 4, 6]])
     points = np.empty_like(values)
     assert impute(values, np.array([0, 2, 3, 1], np.uint32), 3, points) == 2

@@ -9,18 +9,19 @@ import compound_drift
 from compound_drift import LoadedStudy, StudyError, explorer, notebook
 from compound_drift.base.feature_table import matching
 from compound_drift.base.study import HOME
-from compound_drift.pipeline.run import Run
+from compound_drift.study.scoring import scoring_of
+from compound_drift.study.setup import set_up
 
 
 @pytest.fixture(scope="module")
-def study(run):
-    return LoadedStudy(run)
+def study(scoring):
+    return LoadedStudy(scoring.setup)
 
 
-def test_a_rated_compound_is_predicted_by_models_that_never_saw_it(study, run):
+def test_a_rated_compound_is_predicted_by_models_that_never_saw_it(study, scoring):
     name = planted.DRIFTING[0]
     trace = study.trace(name.replace(" ", "").upper())
-    held_out = matching(run.predictors["full", "compound"].held_out, compound=name)
+    held_out = matching(scoring.predictors["full", "compound"].held_out, compound=name)
     assert trace.prediction.loc[0, ["predicted", "predicted_class"]].tolist() == [held_out["predicted"].mean(), "low"]
     assert trace.occurrences["occurrences"].tolist() == [10, 9, 8, 7, 6, 5]
     assert trace.series["measure"].nunique() == 6 and set(trace.bands["group"]) == {"low", "high"}
@@ -34,12 +35,27 @@ def test_a_rated_compound_is_predicted_by_models_that_never_saw_it(study, run):
 @pytest.mark.parametrize(("name", "expected"), [(planted.UNLISTED_DRIFTING, "low"), (planted.UNLISTED_LITERAL, "high")])
 def test_an_unlisted_compound_gets_what_needs_no_retraining(study, name, expected):
     trace = study.trace(name)
-    assert set(trace.prediction["predicted_class"]) == {expected}
+    assert trace.prediction.set_index("rating")["predicted_class"]["compound"] == expected
     assert "need retraining: word2vec" in trace.notes[0] and len(trace.neighbours) == 6
 
 
-def test_a_rare_compound_gets_no_prediction_and_its_text_stays_text(inputs, run, command, tmp_path, monkeypatch):
-    monkeypatch.setenv("COMPOUND_DRIFT_CACHE", str(run.cache.root))
+def test_an_unlisted_compound_has_the_features_that_it_would_have_in_the_list(tmp_path):
+    """The *gold* of a listed *gold chain* does not count for *gold*, whether *gold mine* is listed or not."""
+    written = "gold/N mine/N big/J | gold/N chain/N fell/V | gold/N big/J | mine/N big/J fell/V"
+    corpus = write_corpus(tmp_path, [Text(1900, list(map(sentence, written.split("|"))))], "conllu")
+    (tmp_path / "study.toml").write_text("[cooccurrence]\nneighbours = []")
+
+    def traced(*names):
+        (tmp_path / "list.txt").write_text("\n".join(names))
+        study = compound_drift.load_study(tmp_path, corpus=corpus, ratings=tmp_path / "list.txt", jobs=1)
+        return matching(study.trace("gold mine").series, measure="relatedness to the modifier")["value"].item()
+
+    assert traced("gold chain") == traced("gold chain", "gold mine") == pytest.approx(1)
+    assert traced("gold mine") == pytest.approx(1 / 3**0.5)
+
+
+def test_a_rare_compound_gets_no_prediction_and_its_text_stays_text(inputs, scoring, command, tmp_path, monkeypatch):
+    monkeypatch.setenv("COMPOUND_DRIFT_CACHE", str(scoring.setup.cache.root))
     result = command("trace", planted.RARE, "--study", inputs / "study.toml", "--out", "out", "--jobs", 1)
     assert "Too few occurrences" in result.stdout and "Predicted" not in result.stdout
     page = tmp_path / "out" / "traces" / "zimod-zihead.html"
@@ -67,17 +83,17 @@ def test_ratings_that_make_no_classes_still_leave_trajectories(inputs, tmp_path,
     assert len(study.plot(planted.NAMES[0], vectors="comp-head").lines[-1].get_ydata()) == 6
     assert study.drifting(15).empty == (coarse == 60)
     book = notebook.start({"study": path, "jobs": 1}, need_classes=False)
-    assert "Sentences" in explorer.compound_explorer(book.run, book.examples[0]).children[1].value
+    assert "Sentences" in explorer.compound_explorer(book.scoring, notebook.examples(book.scoring)[0]).children[1].value
     with pytest.raises(StudyError, match="Too few targets"):
         study.scores()
 
 
-def test_an_unlisted_compound_gets_no_prediction_from_approaches_that_need_retraining(inputs, run, tmp_path):
+def test_an_unlisted_compound_gets_no_prediction_from_approaches_that_need_retraining(inputs, scoring, tmp_path):
     path = planted.write_study(tmp_path / "study.toml", inputs, planted.WORD2VEC)
-    alone = Run(study=path, cache=run.cache.root, jobs=1)
+    alone = set_up(study=path, cache=scoring.setup.cache.root, jobs=1)
     trace = LoadedStudy(alone).trace(planted.UNLISTED_DRIFTING)
     assert trace.prediction.empty and "Nothing is predicted" in trace.notes[0]
-    assert {version for version, _ in alone.predictors} == {"full"}
+    assert {version for version, _ in scoring_of(alone).predictors} == {"full"}
 
 
 def test_a_compound_that_does_not_occur_gets_suggestions(study):
@@ -111,8 +127,8 @@ def test_a_plot_needs_one_setting(study):
     assert ax.lines[-1].get_ydata().tolist() == expected["value"].tolist()
 
 
-def test_the_explorer_follows_its_controls(run):
-    controls, page = explorer.compound_explorer(run, planted.NAMES[0]).children
+def test_the_explorer_follows_its_controls(scoring):
+    controls, page = explorer.compound_explorer(scoring, planted.NAMES[0]).children
     compound, others, approach, layer, _ = controls.children
     assert "Sentences" in page.value and layer.max == 2
     approach.value, others.value = "word2vec", planted.NAMES[1]

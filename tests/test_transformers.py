@@ -1,25 +1,30 @@
 import itertools
 import shutil
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
+import tokenizers
 import torch
+import transformers
 from planted import tiny_bert
 from safetensors.torch import load_file, save_file
 
 from compound_drift import StudyError
 from compound_drift.approaches.transformers import encoders
 from compound_drift.approaches.transformers.encoders import Checkpoint, load
-from compound_drift.approaches.transformers.encoding import PAIRS, Use, encode, sampled_uses, subwords
-from compound_drift.approaches.transformers.features import add_up, contextual_values
+from compound_drift.approaches.transformers.encoding import PAIRS, Use, encode, subwords
+from compound_drift.approaches.transformers.features import contextual_values, totals
+from compound_drift.approaches.transformers.sample import sampled_uses
+from compound_drift.base.cache import Cache
 from compound_drift.base.study import Slice
 
 WORDS = ["that", "mine", "is", "gold", "not", "fail", "the", "café", "Café"]
 
 
-def use(text, at, target=0):
-    return Use(target, tuple(text.split()), at)
+def use(text, at, first=1900):
+    return Use(first, tuple(text.split()), at)
 
 
 USES = [use("that mine is a gold mine not mine", 4), use("gold mine fail", 0), use("the golden mines fail today", 1)]
@@ -57,13 +62,13 @@ def assert_as_one_at_a_time(encoder):
 
 
 def test_batches_give_the_values_of_single_sentences(folder):
-    """And R11: the head is the word at the compound's position, not another `mine`."""
+    """The head is the word at the compound's position, not another `mine`."""
     assert_as_one_at_a_time(loaded(folder))
 
 
 @pytest.mark.parametrize(("name", "layers"), [("BERT", 13), ("DistilBERT", 7), ("RoBERTa", 13), ("ALBERT", 13)])
 def test_published_models(name, layers, tmp_path):
-    """And R10: subwords decode to exactly the constituents, at a sentence's start and inside it."""
+    """Subwords decode to exactly the constituents, at a sentence's start and inside it."""
     encoder = load(Checkpoint.named(name, None, tmp_path))
     assert encoder.layers == layers
     assert_as_one_at_a_time(encoder)
@@ -78,12 +83,14 @@ def test_published_models(name, layers, tmp_path):
 
 def test_type_and_token_level_agree_with_plain_loops(folder, tmp_path):
     encoder, groups = loaded(folder), [USES[:1], USES[1:], [use("not that gold mine", 2), use("is gold mine", 1)]]
-    for number, uses in enumerate(groups):
-        (tmp_path / str(number)).mkdir()
-        encode(encoder, uses, 256, 64).save(tmp_path / str(number))
-        pd.DataFrame({"target": [0] * len(uses)}).to_parquet(tmp_path / str(number) / "occurrences.parquet")
-    # The first two make one coarse slice. Target 1 never occurs.
-    earlier, later = add_up([tmp_path / "0", tmp_path / "1"], 2), add_up([tmp_path / "2"], 2)
+    dated = [
+        each._replace(slice=first) for first, uses in zip((1900, 1910, 1930), groups, strict=True) for each in uses
+    ]
+    for name, uses in {"0": dated, "1": [use("gold mine fail", 0, 1990)]}.items():
+        (tmp_path / name).mkdir()
+        encode(encoder, uses, 256, 64).save(tmp_path / name)
+    # The first two make one coarse slice. The second compound occurs in neither.
+    earlier, later = (totals([tmp_path / "0", tmp_path / "1"], Slice(first, first + 29)) for first in (1900, 1930))
     values = contextual_values(earlier) | contextual_values(earlier, later)
     then, now = (pd.DataFrame([one_at_a_time(encoder, each) for each in uses]) for uses in (USES, groups[2]))
     m, h = (
@@ -104,12 +111,13 @@ def test_a_sentence_is_fed_as_lemmas_with_every_target_in_two_words(corpus_of):
     text = "Two Goldmines/N/goldmine , sang/V/sing love/N - songs/N/song . | old/J @ gold/N mine/N"
     corpus, span = corpus_of({1900: [text]}, "gold mine", "love song"), Slice(1900, 1909)
     first = "two gold mine sing love song"
-    assert sampled_uses(corpus, span, None)[1] == [
-        use(first, 1),
-        use(first, 4, 1),
-        use("gold mine", 0),
+    found = sampled_uses(corpus, span, None)
+    assert list(zip(found["words"].str.join(" "), found["at"], strict=True)) == [
+        (first, 1),
+        (first, 4),
+        ("gold mine", 0),
     ]
-    assert sorted(each.target for each in sampled_uses(corpus, span, 1)[1]) == [0, 1]
+    assert sorted(sampled_uses(corpus, span, 1)["compound"]) == ["gold mine", "love song"]
 
 
 def test_a_sentence_with_two_targets_is_encoded_once(folder):
@@ -126,7 +134,6 @@ def test_an_empty_context_is_missing(folder):
 
 @pytest.mark.parametrize(("before", "after"), [(600, 0), (0, 600), (600, 600)])
 def test_a_long_sentence_is_cut_around_the_target(folder, before, after):
-    """R16."""
     tokenizer = loaded(folder).tokenizer
     ((ids, ((_, masks),)),) = subwords(
         tokenizer, [use("the " * before + "gold mine" + " the" * after, before)], 256
@@ -137,7 +144,6 @@ def test_a_long_sentence_is_cut_around_the_target(folder, before, after):
 
 
 def test_a_model_without_tokenizer_files_is_refused_or_borrows_one(folder, tmp_path):
-    """R13."""
     tiny_bert(tmp_path, WORDS, tokenizer=False)
     with pytest.raises(StudyError, match="no tokenizer files"):
         loaded(tmp_path)
@@ -146,7 +152,6 @@ def test_a_model_without_tokenizer_files_is_refused_or_borrows_one(folder, tmp_p
 
 
 def test_a_missing_pooler_is_harmless_but_a_missing_layer_is_refused(tmp_path):
-    """R14."""
     tiny_bert(tmp_path, WORDS, pooler=False)
     first = encode(loaded(tmp_path), USES, 256, 64).sums
     load.cache_clear()
@@ -162,7 +167,6 @@ def test_a_missing_pooler_is_harmless_but_a_missing_layer_is_refused(tmp_path):
 
 
 def test_bin_weights_give_the_same_vectors(folder, tmp_path):
-    """R15."""
     twin = shutil.copytree(folder, tmp_path / "twin", ignore=shutil.ignore_patterns("*.safetensors"))
     torch.save(load_file(folder / "model.safetensors"), twin / "pytorch_model.bin")
     assert (encode(loaded(twin), USES, 256, 64).sums == encode(loaded(folder), USES, 256, 64).sums).all()
@@ -212,3 +216,73 @@ def test_auto_prefers_cuda_then_mps(monkeypatch, cuda, mps, expected):
 def test_a_gpu_gives_the_cpus_values(folder):
     on_cpu = encode(loaded(folder), USES, 256, 64)
     assert encode(loaded(folder, device="cuda"), USES, 256, 64).sums == pytest.approx(on_cpu.sums, abs=1e-3)
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    """A mock hub, whose `revision` is None when there is no network."""
+    state = SimpleNamespace(revision="first")
+
+    def metadata(*_, **__):
+        if not state.revision:
+            raise ConnectionError
+        return SimpleNamespace(commit_hash=state.revision)
+
+    monkeypatch.setattr("huggingface_hub.get_hf_file_metadata", metadata)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    encoders.hub_state.cache_clear()
+    yield state
+    encoders.hub_state.cache_clear()
+
+
+def test_a_new_revision_is_a_new_key(hub, tmp_path):
+    before = Checkpoint("some/model", "some/model").key(Cache(tmp_path))
+    hub.revision = "second"
+    encoders.hub_state.cache_clear()
+    assert Checkpoint("some/model", "some/model").key(Cache(tmp_path)) != before
+
+
+def test_with_no_network_a_downloaded_model_loads_without_asking_again(hub, folder, tmp_path, monkeypatch):
+    hub.revision, revision, stored = None, "a" * 40, tmp_path / "models--some--model"
+    shutil.copytree(folder, stored / "snapshots" / revision)
+    (stored / "refs").mkdir()
+    (stored / "refs" / "main").write_text(revision)
+    monkeypatch.setattr("socket.socket.connect", lambda *_: pytest.fail("the network was tried"))
+    assert load(Checkpoint("some/model", "some/model")).layers == 3
+    assert encoders.hub_state("some/model").revision == revision
+
+
+def test_a_tokenizer_that_would_glue_words_together_gets_their_spaces():
+    """As ModernBERT's: byte-level, and deaf to `add_prefix_space`."""
+    raw = tokenizers.Tokenizer(
+        tokenizers.models.WordLevel({w: n for n, w in enumerate(["?", "a", "the", "mine", "Ġa", "Ġthe", "Ġmine"])}, "?")
+    )
+    raw.pre_tokenizer = tokenizers.pre_tokenizers.ByteLevel(add_prefix_space=False)
+    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=raw)
+    (ids,) = subwords(tokenizer, [use("a the mine", 1)], 256)
+    assert tokenizer.convert_ids_to_tokens(ids) == ["Ġa", "Ġthe", "Ġmine"]
+
+
+def test_longformer_stops_at_a_layer(folder, tmp_path):
+    sizes = {"hidden_size": 16, "num_hidden_layers": 4, "num_attention_heads": 2, "intermediate_size": 16}
+    config = transformers.LongformerConfig(vocab_size=99, attention_window=[4] * 4, **sizes)
+    transformers.LongformerModel(config).save_pretrained(tmp_path)
+    whole = encode(loaded(tmp_path, folder), USES, 256, 64).cosines
+    assert encode(loaded(tmp_path, folder, last_layer=1), USES, 256, 64).cosines == pytest.approx(
+        whole[:, :2], abs=1e-5
+    )
+
+
+def test_a_config_without_a_model_type_is_refused(tmp_path):
+    config = tiny_bert(tmp_path / "bert", WORDS) / "config.json"
+    config.write_text(config.read_text().replace('"model_type"', '"kind"'))
+    with pytest.raises(StudyError, match="cannot be loaded.*model_type"):
+        loaded(config.parent)
+
+
+def test_a_sentence_that_does_not_fit_into_memory_is_one_line(folder):
+    def no_memory(*_):
+        raise torch.OutOfMemoryError("CUDA out of memory.")
+
+    with loaded(folder).model.register_forward_pre_hook(no_memory), pytest.raises(StudyError, match="max_subwords"):
+        encode(loaded(folder), USES, 256, 64)

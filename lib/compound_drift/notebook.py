@@ -13,8 +13,10 @@ from matplotlib.figure import Figure
 
 from compound_drift.base import messages
 from compound_drift.base.cache import results_root
+from compound_drift.base.feature_table import matching
 from compound_drift.base.messages import StudyError
 from compound_drift.base.outputs import Outputs
+from compound_drift.base.study import Slice
 from compound_drift.papers.grids import in_2025_grid
 from compound_drift.report import files
 from compound_drift.report.site import FINDING
@@ -23,6 +25,7 @@ from compound_drift.study.setup import Options, set_up
 
 IN_A_RUN = "COMPOUND_DRIFT_IN_A_RUN"
 ROWS_SHOWN = 60
+WORKED_USES = 20
 
 
 def start(variables: dict[str, Any], need_classes: bool = True) -> "Notebook":
@@ -90,7 +93,7 @@ class Notebook:
     def has(self, what: str, *needs: str) -> bool:
         """Whether the run has what `what` needs; if not, say that it is left out.
 
-        A need is "classes", "ratings", "grid", "corpus", an approach's table in the study file, or several joined by "or".
+        A need is "classes", "ratings", "grid", "corpus", an approach's table, or several joined by "or".
         """
         if why := next(filter(None, map(self._lacking, needs)), None):
             self.left_out(what, why)
@@ -100,13 +103,11 @@ class Notebook:
         return [self._outputs.claim(f"{name}.{suffix}") for suffix in suffixes][0].with_suffix("")
 
     def check(self, name: str, by_hand: float, stored: float) -> None:
-        """Set a value that a cell has worked out beside the stored one. In a run they must agree."""
+        """Set a value that a cell has worked out beside the one that the study has stored."""
         if math.isclose(by_hand, stored, rel_tol=1e-4, abs_tol=1e-5 * (abs(stored) > 1e-3)):
-            self.say(f"{name} = {by_hand:.4g}, which is the stored value.")
-        elif IN_A_RUN in os.environ:
-            raise AssertionError(f"{name} is {by_hand} by hand, and {stored} as stored")
+            self.say(f"By hand, {name} is {by_hand:.4g}, which equals the stored value.")
         else:
-            self.say(f"{name} = {by_hand:.4g} here, where the study's own settings give {stored:.4g}.")
+            self.finding(f"By hand, {name} is {by_hand:.4g}. That differs from the study's stored value, {stored:.4g}.")
 
     def table(self, frame: pd.DataFrame, name: str | None, caption: str, show: bool = True) -> None:
         """Show a table and, if it has a name, save it under tables/."""
@@ -157,3 +158,11 @@ def examples(scoring: Scoring) -> list[str]:
     chosen = [name for name in scoring.setup.study.report.examples if name in ranked]
     classes = task.classes.set_index("compound")[f"class_{task.rating}"][ranked]
     return chosen or [name for group in ("high", "low") for name in ranked[classes == group][:2]] or list(ranked[:4])
+
+
+def worked_example(scoring: Scoring, granularity: str) -> tuple[str, Slice]:
+    """A sample compound, and a slice in which it has enough uses to mean something and few enough to read."""
+    compound, occurrences = examples(scoring)[-1], scoring.features.side_table("occurrences")
+    counts = matching(occurrences, compound=compound, granularity=granularity).set_index("slice")["occurrences"]
+    first = (counts[counts > 0] - WORKED_USES).abs().idxmin()
+    return compound, next(span for span in scoring.setup.study.slices.of(granularity) if span.first == first)

@@ -85,14 +85,14 @@ class Space:
             for word, row, similar in zip(words.tolist(), rows, similarities, strict=True)
         }
 
-    def _nearest(self, similarities: np.ndarray, own: int, k: int) -> np.ndarray:
+    def _nearest(self, similarities: np.ndarray, itself: int, k: int) -> np.ndarray:
         lowest = 1e-30 if self.sparse else -2.0
         # Every 16th candidate suggests a bar that somewhat more than k clear, which spares ranking all the others.
         sample, rank = similarities[::16], k // 12 + 16
         bar = max(lowest, float(np.partition(sample, -rank)[-rank])) if rank < len(sample) else lowest
         for least in (bar, lowest):
             close = np.flatnonzero(similarities >= least)
-            close = close[(close != own) & self.has_vector[close]]
+            close = close[(close != itself) & self.has_vector[close]]
             if len(close) >= k:
                 break
         distances = -similarities[close]

@@ -64,8 +64,8 @@ class Scores:
         if not parts:
             table = pd.DataFrame(columns=[*SETTING, "rating", "span"], dtype=str).assign(accuracy=np.empty(0))
             return cls(table, (), np.empty((0, 0, 0), np.int8), {}, {})
-        labels = {rating: own for part in parts for rating, own in part.labels.items()}
-        folds = {rating: own for part in parts for rating, own in part.folds.items()}
+        labels = {rating: values for part in parts for rating, values in part.labels.items()}
+        folds = {rating: values for part in parts for rating, values in part.folds.items()}
         if not all(
             part.compounds == parts[0].compounds
             and np.array_equal(part.labels[rating], labels[rating])

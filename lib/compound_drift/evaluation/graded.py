@@ -49,7 +49,9 @@ def spearman_by_slice(features: pd.DataFrame, ratings: pd.DataFrame, compounds: 
 def _mean_ratings(ratings: pd.DataFrame, compounds: tuple[str, ...]) -> dict[str, np.ndarray]:
     """The ratings that any of the compounds has."""
     means = ratings.reindex(index=list(compounds), columns=[f"{rating}_mean" for rating in RATINGS]).astype(float)
-    return {rating: own for rating, own in zip(RATINGS, means.to_numpy().T, strict=True) if not np.isnan(own).all()}
+    return {
+        rating: values for rating, values in zip(RATINGS, means.to_numpy().T, strict=True) if not np.isnan(values).all()
+    }
 
 
 def _spearman(values: np.ndarray, means: np.ndarray) -> dict[str, np.ndarray]:

@@ -31,9 +31,9 @@ def sparse(x: np.ndarray, y: np.ndarray, among: np.ndarray | bool = True) -> np.
             path = enet_path(x, target, l1_ratio=L1_RATIO, alphas=largest * PENALTIES, tol=1e-3, max_iter=100)[1]
         for step, chosen in enumerate(path.T):
             kept = np.argsort(-np.abs(chosen), kind="stable")[: min(MOST_COLUMNS, np.count_nonzero(chosen))]
-            own = x[:, kept]
+            columns = x[:, kept]
             ridge = len(y) * largest * PENALTIES[step] * (1 - L1_RATIO) * np.eye(len(kept))
-            weights[kept, step] = np.linalg.solve(own.T @ own + ridge, own.T @ y)
+            weights[kept, step] = np.linalg.solve(columns.T @ columns + ridge, columns.T @ y)
     return weights
 
 

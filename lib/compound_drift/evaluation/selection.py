@@ -51,9 +51,9 @@ def best_by_approach(scores: Scores, bootstraps: int, seed: int) -> pd.DataFrame
     searched = (table["span"] == "diachronic") & table["accuracy"].notna()
     approaches = table["approach"][searched].unique()
     rows = []
-    for approach, own in [*((name, table["approach"] == name) for name in approaches), ("all", searched)]:
+    for approach, among in [*((name, table["approach"] == name) for name in approaches), ("all", searched)]:
         for rating in RATINGS:
-            if len(part := scores.select(searched & own & (table["rating"] == rating))):
+            if len(part := scores.select(searched & among & (table["rating"] == rating))):
                 row, *figures = corrected_best(part, bootstraps, seed)
                 winner, *setting = part.table.loc[row, SETTING]
                 rows.append((approach, *setting, rating, winner, len(part), *figures))

@@ -26,15 +26,15 @@ def held_out(
     predictions = np.full((len(values), *folds.shape), NO_PREDICTION, np.int8)
 
     def predict(setting: int) -> None:
-        own, out = np.ascontiguousarray(values[setting], np.float64), predictions[setting]
+        trajectories, out = np.ascontiguousarray(values[setting], np.float64), predictions[setting]
         if solver == "compiled":
-            predict_folds(own, orders, sizes, out)
+            predict_folds(trajectories, orders, sizes, out)
             if not (out == TOO_CLOSE).any():
                 return
         for order, (repeat, _, trained) in zip(orders, sizes, strict=True):
             tested = order[trained:]
             if solver == "sklearn" or (out[repeat, tested] == TOO_CLOSE).any():
-                out[repeat, tested] = _by_sklearn(own, labels, order, trained)
+                out[repeat, tested] = _by_sklearn(trajectories, labels, order, trained)
 
     if threads == 1:
         for setting in range(len(values)):

@@ -38,9 +38,9 @@ def class_medians(rows: pd.DataFrame, classes: pd.DataFrame, rating: str) -> pd.
     `order` is the chance that a compound of the high class has a larger mean than one of the low, ties counting half.
     """
     found = []
-    for setting, own in with_classes(rows, classes, rating).groupby(SETTING, observed=True, sort=False):
-        means = own.groupby(["group", "compound"], observed=True)["value"].mean()
-        if set(own["group"]) == {"low", "high"}:
+    for setting, classed in with_classes(rows, classes, rating).groupby(SETTING, observed=True, sort=False):
+        means = classed.groupby(["group", "compound"], observed=True)["value"].mean()
+        if set(classed["group"]) == {"low", "high"}:
             order = (1 + np.sign(np.subtract.outer(means["high"].to_numpy(), means["low"].to_numpy())).mean()) / 2
             found.append((*setting, means["low"].median(), means["high"].median(), order))
     table = pd.DataFrame(found, columns=[*SETTING, "low", "high", "order"])

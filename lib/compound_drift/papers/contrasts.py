@@ -41,12 +41,12 @@ def paired_tests(paired: pd.DataFrame) -> pd.DataFrame:
 def swapped_features(scores: pd.DataFrame) -> pd.DataFrame:
     """Mean accuracy for each rating, and its change when another part's feature replaces the rated part's."""
     rows = [
-        ("mean accuracy", rating, own.mean(), own.std(), len(own), np.nan)
-        for rating, own in scores.groupby("rating", sort=False)["accuracy"]
+        ("mean accuracy", rating, selected.mean(), selected.std(), len(selected), np.nan)
+        for rating, selected in scores.groupby("rating", sort=False)["accuracy"]
     ]
     for (other, swapped), (rated, rating) in permutations(enumerate(RATINGS), 2):
-        own = matching(scores, rating=rating)
-        changes = [differences(own, "vectors", names[other] or "", names[rated] or "") for names in COUNTERPARTS]
+        selected = matching(scores, rating=rating)
+        changes = [differences(selected, "vectors", names[other] or "", names[rated] or "") for names in COUNTERPARTS]
         if len(change := pd.concat(changes)["difference"]):
             rows.append((swapped, rating, change.mean(), change.std(), len(change), signed_rank_p(change)))
     return pd.DataFrame(rows, columns=["row", "rating", "mean", "sd", "settings", "p"])
@@ -56,8 +56,8 @@ def within_against_across(scores: pd.DataFrame) -> pd.DataFrame:
     """Mann-Whitney's U test for each approach and rating, and over everything."""
     rows = []
     pooled = pd.concat([scores, scores.assign(approach="all", rating="all")])
-    for (approach, rating), own in pooled.groupby(["approach", "rating"], sort=False):
-        within, across = (matching(own, estimate=estimate)["accuracy"] for estimate in ("within", "across"))
+    for (approach, rating), selected in pooled.groupby(["approach", "rating"], sort=False):
+        within, across = (matching(selected, estimate=estimate)["accuracy"] for estimate in ("within", "across"))
         p = mannwhitneyu(within, across).pvalue if len(within) and len(across) else np.nan
         rows.append((approach, rating, within.mean(), across.mean(), p))
     return pd.DataFrame(rows, columns=["approach", "rating", "within", "across", "p"])
@@ -73,20 +73,20 @@ def model_correlations(scores: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """For each rating, Spearman's correlation between transformers over the settings that both have."""
     rows = with_param(scores, "layer")
     return {
-        str(rating): own.pivot(index=SETTING[1:], columns="approach", values="accuracy")[own["approach"].unique()].corr(
-            method="spearman"
-        )
-        for rating, own in rows.groupby("rating", sort=False)
+        str(rating): selected.pivot(index=SETTING[1:], columns="approach", values="accuracy")[
+            selected["approach"].unique()
+        ].corr(method="spearman")
+        for rating, selected in rows.groupby("rating", sort=False)
     }
 
 
 def ablation(scores: pd.DataFrame) -> pd.DataFrame:
     """The drop from each transformer's best setting when one parameter takes another value."""
     drops = []
-    for _, own in with_param(scores, "layer").groupby(["approach", "rating"], sort=False):
-        best = own.loc[own["accuracy"].idxmax()]
+    for _, selected in with_param(scores, "layer").groupby(["approach", "rating"], sort=False):
+        best = selected.loc[selected["accuracy"].idxmax()]
         for column, name in ABLATED.items():
-            others = matching(own, **{key: best[key] for key in SETTING if key != column})
+            others = matching(selected, **{key: best[key] for key in SETTING if key != column})
             others = others[others[column] != best[column]]
             drops.append(others[ROW].assign(parameter=name, drop=best["accuracy"] - others["accuracy"]))
     return pd.concat(drops, ignore_index=True) if drops else pd.DataFrame()

@@ -41,14 +41,14 @@ def family(approach: str) -> str:
 
 
 def slice_sizes(slices: pd.DataFrame) -> pd.DataFrame:
-    own = slices[slices["granularity"] != "outside"]
-    sizes = own[["granularity", "slice", "last_year"]].assign(million_tokens=own["tokens"] / 1e6)
+    selected = slices[slices["granularity"] != "outside"]
+    sizes = selected[["granularity", "slice", "last_year"]].assign(million_tokens=selected["tokens"] / 1e6)
     return beside_paper(sizes, published("2025_table5"), ["granularity", "slice"])
 
 
 def vector_sizes(slices: pd.DataFrame, granularity: str) -> pd.DataFrame:
-    own = matching(slices, granularity=granularity)[["granularity", "slice", "contexts"]]
-    return beside_paper(own, published("2024_vector_sizes"), ["granularity", "slice"]).astype(
+    selected = matching(slices, granularity=granularity)[["granularity", "slice", "contexts"]]
+    return beside_paper(selected, published("2024_vector_sizes"), ["granularity", "slice"]).astype(
         {"paper_contexts": "Int64"}
     )
 
@@ -65,17 +65,17 @@ def class_members(ratings: pd.DataFrame, classes: pd.DataFrame) -> pd.DataFrame:
     parts = []
     for rating in RATINGS:
         names = {"compound": "compound", f"class_{rating}": "class", f"{rating}_mean": "mean", f"{rating}_sd": "sd"}
-        own = table[list(names)].rename(columns=names).assign(rating=rating)
-        parts.append(own[own["class"] != ""].sort_values(["mean", "compound"]))
+        selected = table[list(names)].rename(columns=names).assign(rating=rating)
+        parts.append(selected[selected["class"] != ""].sort_values(["mean", "compound"]))
     return pd.concat(parts, ignore_index=True)[["rating", "class", "compound", "mean", "sd"]]
 
 
 def class_ends(members: pd.DataFrame) -> pd.DataFrame:
     """The first and last compounds of each class, with the ratings side by side."""
     parts = []
-    for rating, own in members.groupby("rating", sort=False):
-        groups = own.groupby("class")
-        ends = own[(groups.cumcount() < SAMPLED) | (groups.cumcount(ascending=False) < SAMPLED)]
+    for rating, selected in members.groupby("rating", sort=False):
+        groups = selected.groupby("class")
+        ends = selected[(groups.cumcount() < SAMPLED) | (groups.cumcount(ascending=False) < SAMPLED)]
         ends = ends.set_index(["class", ends.groupby("class").cumcount()])[["compound", "mean", "sd"]]
         parts.append(ends.set_axis([f"by_{rating}", f"{rating}_mean", f"{rating}_sd"], axis=1))
     return pd.concat(parts, axis=1).dropna(axis=1, how="all").droplevel(1).reset_index()
@@ -102,9 +102,11 @@ def best_settings(best: pd.DataFrame) -> pd.DataFrame:
 
 def plotted_settings(scores: pd.DataFrame, rating: str) -> pd.DataFrame:
     """For each family, the best fine-grained setting within time and across: the panels of Figure 4."""
-    own = matching(scores, rating=rating, granularity="fine")
-    best = own.groupby([own["estimate"] == "across", own["approach"].map(family)], sort=False)["accuracy"].idxmax()
-    return own.loc[best].sort_values("estimate", ascending=False, kind="stable")[[*SETTING, "accuracy"]]
+    selected = matching(scores, rating=rating, granularity="fine")
+    best = selected.groupby([selected["estimate"] == "across", selected["approach"].map(family)], sort=False)[
+        "accuracy"
+    ].idxmax()
+    return selected.loc[best].sort_values("estimate", ascending=False, kind="stable")[[*SETTING, "accuracy"]]
 
 
 def topic_levels(scores: pd.DataFrame) -> pd.DataFrame:
@@ -146,7 +148,7 @@ def accuracies_2024(scores: pd.DataFrame) -> dict[int, pd.DataFrame]:
 
 
 def models(described: pd.DataFrame) -> pd.DataFrame:
-    own = described[["approach", "hub_name", "layers", "dimensions"]]
-    own = own.assign(million_parameters=described["million_parameters"].round().astype(int))
+    selected = described[["approach", "hub_name", "layers", "dimensions"]]
+    selected = selected.assign(million_parameters=described["million_parameters"].round().astype(int))
     paper = published("2025_table7").drop(columns="hub_name").astype({"million_parameters": "Int64"})
-    return beside_paper(own, paper, ["approach"])
+    return beside_paper(selected, paper, ["approach"])

@@ -20,8 +20,8 @@ def ratings_and_classes(ratings: pd.DataFrame, classes: pd.DataFrame) -> Figure:
         groups = {f"{name} class": (classed == name, colour, "o") for name, colour in CLASS_COLOURS.items()}
         groups["mid-range"] = (table["retained"] & (classed == ""), GREY, ".")
         groups["not retained"] = (~table["retained"], GREY, "x")
-        for label, (own, colour, marker) in groups.items():
-            ax.scatter(means[own], heights[own], s=14, color=colour, marker=marker, label=label, linewidths=0.8)
+        for label, (drawn, colour, marker) in groups.items():
+            ax.scatter(means[drawn], heights[drawn], s=14, color=colour, marker=marker, label=label, linewidths=0.8)
         ylabel = "standard deviation" if deviations.notna().any() else "rank among the compounds"
         ax.set(title=rating, xlabel="mean rating (higher is more literal)", ylabel=ylabel)
     shared_legend(figure, axes)

@@ -55,9 +55,9 @@ def controls(scores: pd.DataFrame) -> Figure:
     figure, axes = panels(len(ratings), 3, 3.3, 1 + 0.35 * len(names), sharex=True, sharey=True)
     for ax, (rating, rows) in zip(axes, ratings, strict=True):
         leaders = list(rows.groupby("approach", sort=False))
-        for number, (approach, own) in enumerate(leaders):
-            places = own["control"].map(names.index) + (number - (len(leaders) - 1) / 2) * 0.15
-            ax.plot(own["accuracy"], places, MARKERS[number], color=PALETTE[number], markersize=4.5, label=approach)
+        for number, (approach, drawn) in enumerate(leaders):
+            places = drawn["control"].map(names.index) + (number - (len(leaders) - 1) / 2) * 0.15
+            ax.plot(drawn["accuracy"], places, MARKERS[number], color=PALETTE[number], markersize=4.5, label=approach)
         _rows(ax, [name.replace("_", " ") for name in names], 0.5)
         ax.set(title=f"{rating} rating", xlabel="accuracy")
     axes[0].set_ylabel("control")
@@ -73,8 +73,8 @@ def predictions(held_out: pd.DataFrame, ratings: pd.DataFrame, classes: pd.DataF
         predicted = rows.groupby("compound")["predicted"].mean()
         rated, classed = ratings[f"{rating}_mean"], classes.set_index("compound")[f"class_{rating}"][predicted.index]
         for name, colour in (CLASS_COLOURS | {"": GREY}).items():
-            own = predicted[classed == name]
-            ax.scatter(rated[own.index], own, s=12, color=colour, label=f"{name} class" if name else "mid-range")
+            drawn = predicted[classed == name]
+            ax.scatter(rated[drawn.index], drawn, s=12, color=colour, label=f"{name} class" if name else "mid-range")
         ax.set(title=f"{rating} rating", xlabel="mean rating", ylabel="held-out prediction")
     shared_legend(figure, axes)
     return figure
@@ -106,9 +106,9 @@ def verdicts(table: pd.DataFrame) -> Figure:
     figure, (ax,) = panels(1, 1, 10, 0.8 + 0.27 * len(table))
     places = np.arange(len(table))
     for verdict, (colour, marker) in VERDICT_STYLES.items():
-        own = (table["verdict"] == verdict).to_numpy()
-        ax.hlines(places[own], table["low"][own], table["high"][own], color=colour)
-        ax.plot(table["estimate"][own], places[own], marker, color=colour, markersize=5, label=verdict)
+        drawn = (table["verdict"] == verdict).to_numpy()
+        ax.hlines(places[drawn], table["low"][drawn], table["high"][drawn], color=colour)
+        ax.plot(table["estimate"][drawn], places[drawn], marker, color=colour, markersize=5, label=verdict)
     _rows(ax, labels, 0)
     ax.tick_params(axis="y", labelsize=7.5)
     ax.set(xlabel="difference in accuracy (95% interval)", ylabel="comparison (paper)")

@@ -93,9 +93,9 @@ def static_models(scores: pd.DataFrame) -> Figure:
         ax.set_title(f"{estimate} time")
     for ax, (estimate, _) in zip(axes[len(estimates) :], estimates, strict=False):
         means = mean_intervals(by_k[by_k["estimate"] == estimate], ["approach", "similarity", "k"], "accuracy")
-        for (approach, similarity), own in means.groupby(["approach", "similarity"]):
+        for (approach, similarity), drawn in means.groupby(["approach", "similarity"]):
             style = dict(zip(("marker", "linestyle"), lines[approach], strict=True))
-            band(ax, own, "k", SIMILARITY_COLOURS[str(similarity)], f"{approach} {similarity}", **style)
+            band(ax, drawn, "k", SIMILARITY_COLOURS[str(similarity)], f"{approach} {similarity}", **style)
         ks = sorted(by_k["k"].unique())
         ax.set(xscale="log", xlabel="neighbours (k)", ylabel="mean accuracy", title=f"{estimate} time")
         ax.set_xticks(ks, list(map(str, ks)))
@@ -113,9 +113,9 @@ def layers(scores: pd.DataFrame) -> Figure:
     )
     for ax, (model, rows) in zip(axes, models, strict=True):
         means = mean_intervals(rows, ["estimate", "similarity", "layer"], "accuracy")
-        for (estimate, similarity), own in means.groupby(["estimate", "similarity"]):
+        for (estimate, similarity), drawn in means.groupby(["estimate", "similarity"]):
             label, dashes = f"{estimate} time, {str(similarity)[4:]} level", "--" if similarity == "cos-type" else "-"
-            band(ax, own, "layer", ESTIMATE_COLOURS[str(estimate)], label, linestyle=dashes)
+            band(ax, drawn, "layer", ESTIMATE_COLOURS[str(estimate)], label, linestyle=dashes)
         ax.axhline(0.5, color=GREY, linewidth=0.6)
         ax.set(title=model, xlabel="layer", ylabel="mean accuracy")
         whole_ticks(ax, 7)
@@ -129,8 +129,8 @@ def order_by_layer(orders: pd.DataFrame) -> Figure:
     figure, axes = panels(len(views), 2, 4.6, 2.6, sharey=True)
     for ax, (vectors, rows) in zip(axes, views, strict=True):
         rows = with_param(rows, "layer").sort_values("layer", kind="stable")
-        for number, (model, own) in enumerate(rows.groupby("approach", sort=False)):
-            ax.plot(own["layer"], own["order"], marker=MARKERS[number % len(MARKERS)], linewidth=1, label=model)
+        for number, (model, drawn) in enumerate(rows.groupby("approach", sort=False)):
+            ax.plot(drawn["layer"], drawn["order"], marker=MARKERS[number % len(MARKERS)], linewidth=1, label=model)
         ax.axhline(0.5, color=GREY, linewidth=0.6)
         title = f"{vectors}, {'within' if '-' in str(vectors) else 'across'} time"
         ax.set(title=title, xlabel="layer", ylabel="chance that high exceeds low")
@@ -145,9 +145,9 @@ def ablation(drops: pd.DataFrame) -> Figure:
     figure, axes = panels(len(parameters), 4, 2.5, 1 + 0.5 * len(models), sharex=True, sharey=True)
     for ax, (parameter, rows) in zip(axes, parameters, strict=True):
         for offset, (rating, colour) in enumerate(RATING_COLOURS.items(), -1):
-            if len(own := rows[rows["rating"] == rating]):
-                places = own["approach"].map(models.index) + offset * 0.25
-                ax.scatter(own["drop"], places, s=12, color=colour, alpha=0.7, linewidths=0, label=f"{rating} rating")
+            if len(drawn := rows[rows["rating"] == rating]):
+                places = drawn["approach"].map(models.index) + offset * 0.25
+                ax.scatter(drawn["drop"], places, s=12, color=colour, alpha=0.7, linewidths=0, label=f"{rating} rating")
         ax.set_yticks(range(len(models)), models)
         ax.set(title=f"changing {parameter}", xlabel="drop in accuracy")
         ax.set_ylim(len(models) - 0.5, -0.5)

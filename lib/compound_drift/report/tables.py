@@ -10,11 +10,13 @@ from compound_drift.evaluation.predictor import Predictor
 
 def neighbours(table: pd.DataFrame, compound: str, count: int = 5) -> pd.DataFrame:
     """Of a compound and its constituents, in the first and the last slice that has the compound."""
-    own = table[(table["compound"] == compound) & (table["rank"] <= count)]
-    attested = matching(own, vectors="comp")["slice"]
-    own = own[own["slice"].isin([attested.min(), attested.max()])]
+    selected = table[(table["compound"] == compound) & (table["rank"] <= count)]
+    attested = matching(selected, vectors="comp")["slice"]
+    selected = selected[selected["slice"].isin([attested.min(), attested.max()])]
     words = dict(zip(("comp", "modif", "head"), (compound, *compound.split(" ")), strict=True))
-    listed = own.groupby(["slice", "vectors"], sort=False)["neighbour"].agg(", ".join).reset_index(name="neighbours")
+    listed = (
+        selected.groupby(["slice", "vectors"], sort=False)["neighbour"].agg(", ".join).reset_index(name="neighbours")
+    )
     return listed.assign(word=listed["vectors"].map(words))[["slice", "word", "neighbours"]]
 
 
@@ -24,9 +26,9 @@ def by_rating(table: pd.DataFrame, rows: list[str], value: str) -> pd.DataFrame:
 
 def sample_topics(topics: pd.DataFrame, count: int = 10) -> pd.DataFrame:
     """Evenly spaced by size, since the largest alone would be the vaguest."""
-    own = matching(topics, granularity="fine", param="h0").sort_values("edges", ascending=False, kind="stable")
-    own = own.iloc[:: max(1, -(-len(own) // count))]
-    return own[["topic", "contexts", "edges", "top_words"]]
+    selected = matching(topics, granularity="fine", param="h0").sort_values("edges", ascending=False, kind="stable")
+    selected = selected.iloc[:: max(1, -(-len(selected) // count))]
+    return selected[["topic", "contexts", "edges", "top_words"]]
 
 
 def predictor_figures(predictors: Mapping[tuple[str, str], Predictor]) -> pd.DataFrame:
@@ -54,6 +56,6 @@ def control_scores(controls: pd.DataFrame) -> pd.DataFrame:
 
 def strongest_correlations(graded: pd.DataFrame, least: int) -> pd.DataFrame:
     """Each approach's strongest diachronic correlation, among settings that cover at least so many compounds."""
-    own = graded[(graded["span"] == "diachronic") & (graded["compounds"] >= least)].dropna(subset="spearman")
-    strongest = own["spearman"].abs().groupby([own["approach"], own["rating"]], sort=False).idxmax()
-    return own.loc[strongest, ["approach", "rating", *SETTING[1:], "spearman", "compounds"]]
+    selected = graded[(graded["span"] == "diachronic") & (graded["compounds"] >= least)].dropna(subset="spearman")
+    strongest = selected["spearman"].abs().groupby([selected["approach"], selected["rating"]], sort=False).idxmax()
+    return selected.loc[strongest, ["approach", "rating", *SETTING[1:], "spearman", "compounds"]]

@@ -43,8 +43,8 @@ def compound_lines(ax: Axes, rows: pd.DataFrame, compounds: Sequence[str], linew
     """A line a compound, broken where a slice has no value."""
     slices = sorted(rows["slice"].unique())
     for compound, colour, marker in zip(compounds, cycle(COMPOUND_COLOURS), cycle(MARKERS), strict=False):
-        own = rows[rows["compound"] == compound].set_index("slice")["value"].reindex(slices)
-        ax.plot(own.index, own, color=colour, marker=marker, linewidth=linewidth, label=compound)
+        drawn = rows[rows["compound"] == compound].set_index("slice")["value"].reindex(slices)
+        ax.plot(drawn.index, drawn, color=colour, marker=marker, linewidth=linewidth, label=compound)
 
 
 def trajectory(ax: Axes, rows: pd.DataFrame, classes: pd.DataFrame, compounds: Sequence[str], rating: str) -> None:
@@ -52,13 +52,13 @@ def trajectory(ax: Axes, rows: pd.DataFrame, classes: pd.DataFrame, compounds: S
     rows, unit = in_units(rows)
     classed = with_classes(rows, classes, rating)
     means = mean_intervals(classed if len(classed) else rows.assign(group="all"), ["group", "slice"])
-    for group, own in means.groupby("group"):
+    for group, drawn in means.groupby("group"):
         label = "mean of all compounds" if group == "all" else f"{group} class (mean, 95% interval)"
         # With two or three compounds an interval can be far wider than the measure's range.
-        own = own.assign(
-            low=own["low"].clip(lower=rows["value"].min()), high=own["high"].clip(upper=rows["value"].max())
+        drawn = drawn.assign(
+            low=drawn["low"].clip(lower=rows["value"].min()), high=drawn["high"].clip(upper=rows["value"].max())
         )
-        band(ax, own, "slice", CLASS_COLOURS.get(str(group), GREY), label, linewidth=2.2)
+        band(ax, drawn, "slice", CLASS_COLOURS.get(str(group), GREY), label, linewidth=2.2)
     compound_lines(ax, rows, compounds)
     ax.set(title=setting_name(rows.iloc[0], "\n"), xlabel=YEAR, ylabel=unit)
     whole_ticks(ax)
@@ -101,8 +101,8 @@ def hits_and_misses(rows: pd.DataFrame, classes: pd.DataFrame, missed: pd.Series
         for name, colour in CLASS_COLOURS.items():
             means = rows[rows["group"] == name].groupby("slice")["value"].mean()
             ax.plot(means.index, means, color=colour, linewidth=2.2, label=f"{name} class")
-        for label, own, colour, marker in (("hits", ~wrong, PALETTE[2], "o"), ("misses", wrong, PALETTE[6], "x")):
-            means = rows[own & (rows["group"] == group)].groupby("slice")["value"].mean()
+        for label, drawn, colour, marker in (("hits", ~wrong, PALETTE[2], "o"), ("misses", wrong, PALETTE[6], "x")):
+            means = rows[drawn & (rows["group"] == group)].groupby("slice")["value"].mean()
             ax.plot(means.index, means, color=colour, marker=marker, linewidth=1, label=label)
         ax.set(title=f"Hits and misses in the {group} class", xlabel=YEAR, ylabel="mean cosine")
     shared_legend(figure, axes)

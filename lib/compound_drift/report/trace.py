@@ -134,22 +134,24 @@ def histories(traces: Sequence[Trace]) -> Figure:
     bands = pd.concat([trace.bands for trace in traces]).drop_duplicates()
     figure, axes = panels(len(measures), 2, 5, 2.6, sharex=True)
     for ax, (measure, method) in zip(axes, measures, strict=True):
-        for group, own in matching(bands, measure=measure, method=method).groupby("group"):
+        for group, drawn in matching(bands, measure=measure, method=method).groupby("group"):
             look: dict = {"color": CLASS_COLOURS[str(group)], "alpha": 0.2, "linewidth": 0}
-            ax.fill_between(own["slice"], own["low"], own["high"], label=f"middle half of the {group} class", **look)
+            ax.fill_between(
+                drawn["slice"], drawn["low"], drawn["high"], label=f"middle half of the {group} class", **look
+            )
         for trace, colour, marker in zip(traces, cycle(COMPOUND_COLOURS), cycle(MARKERS), strict=False):
-            own = (
+            drawn = (
                 matching(trace.series, measure=measure, method=method)
                 .set_index("slice")
                 .reindex(trace.occurrences["slice"])
             )
-            ax.plot(own.index, own["value"], color=colour, marker=marker, linewidth=1, label=trace.compound)
+            ax.plot(drawn.index, drawn["value"], color=colour, marker=marker, linewidth=1, label=trace.compound)
             # An interval from two or three sentences can be huge, and must not flatten everything else.
-            bars = [[(first, row.low), (first, row.high)] for first, row in own.dropna(subset="low").iterrows()]
+            bars = [[(first, row.low), (first, row.high)] for first, row in drawn.dropna(subset="low").iterrows()]
             ax.add_collection(
                 mpl.collections.LineCollection(bars, colors=colour, linewidths=0.7, alpha=0.5), autolim=False
             )
-            for first, row in own.query("occurrences > 0").iterrows() if len(traces) == 1 else ():
+            for first, row in drawn.query("occurrences > 0").iterrows() if len(traces) == 1 else ():
                 ax.annotate(
                     f"{row.occurrences:.0f}", (first, row.value), (2, 4), textcoords="offset points", fontsize=6.5
                 )

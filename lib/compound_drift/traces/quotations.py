@@ -9,7 +9,7 @@ LONGEST_SIDE = 250  # characters
 
 
 def sentences(uses: pd.DataFrame, cosines: pd.DataFrame | None = None) -> pd.DataFrame:
-    """Of one compound's uses, the earliest and, given `use_cosines`, those whose constituents fit their context best and worst."""
+    """Of a compound's uses, the earliest and, given `use_cosines`, those whose constituents fit best and worst."""
     shown = [uses.head(SHOWN).assign(kind="earliest", literalness=np.nan)]
     if cosines is not None:
         scores = cosines.rename(columns={"cont-COMB": "literalness"}).dropna(subset="literalness")

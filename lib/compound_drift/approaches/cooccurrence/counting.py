@@ -61,8 +61,8 @@ def _count(
     most = np.minimum(np.diff(bounds) * 2 * window, width).sum()
     counts, indices, ends = np.empty(most, np.int32), np.empty(most, np.int32), np.zeros(len(bounds), np.int64)
     for row in range(len(bounds) - 1):
-        tally[width], own = 1, slice(bounds[row], bounds[row + 1])
-        distinct = _tally(columns, firsts[own], lasts[own], window, tally, seen)
+        tally[width], spans = 1, slice(bounds[row], bounds[row + 1])
+        distinct = _tally(columns, firsts[spans], lasts[spans], window, tally, seen)
         for place in range(distinct):
             indices[ends[row] + place], counts[ends[row] + place] = seen[place], tally[seen[place]]
             tally[seen[place]] = 0
