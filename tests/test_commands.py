@@ -2,7 +2,6 @@ import json
 import re
 import shutil
 from dataclasses import replace
-from compound_drift.approaches import registry
 
 import nbformat
 import pandas as pd
@@ -12,17 +11,18 @@ from corpus_files import FORMATS, Text, sentence, write_corpus
 from typer.testing import CliRunner
 
 from compound_drift import StudyError
+from compound_drift.approaches import registry
 from compound_drift.base.feature_table import COLUMNS, SETTING
 from compound_drift.base.study import HOME, read_study
 from compound_drift.cli import app
 from compound_drift.notebook import IN_A_RUN
-from compound_drift.study.scoring import scoring_of
-from compound_drift.study.setup import set_up
-from compound_drift.study.features import extract, SIDE_TABLES
-from compound_drift.study.task import features_of
-from compound_drift.study import controls, results
 from compound_drift.publish import publish
 from compound_drift.runner import NOTEBOOKS, execute, private_kernel, run_study
+from compound_drift.study import controls, results
+from compound_drift.study.features import SIDE_TABLES
+from compound_drift.study.scoring import scoring_of
+from compound_drift.study.setup import set_up
+from compound_drift.study.task import features_of
 
 TEXTS = [
     Text(
@@ -68,7 +68,10 @@ def test_a_whole_run_with_every_approach(inputs, scoring, command, tmp_path, mon
 
     assert list(pd.read_parquet(scoring.setup.out / "features.parquet")) == COLUMNS
     assert list(pd.read_parquet(scoring.setup.out / "scores.parquet")) == [*SETTING, "rating", "span", "accuracy"]
-    assert pd.read_csv(scoring.setup.out / "targets.csv")["class_head"].value_counts().to_dict() == {"low": 12, "high": 12}
+    assert pd.read_csv(scoring.setup.out / "targets.csv")["class_head"].value_counts().to_dict() == {
+        "low": 12,
+        "high": 12,
+    }
     provenance = json.loads((scoring.setup.out / "provenance.json").read_text())
     assert provenance["seed"] == 0 and len(provenance["inputs"]["corpus"]["corpus.conllu"]) == 64
 
@@ -88,7 +91,8 @@ def test_a_whole_run_with_every_approach(inputs, scoring, command, tmp_path, mon
     before = {name: (scoring.setup.out / name).read_bytes() for name in provenance["files"]}
     parameters = {"study": str(inputs / "study.toml"), "out": str(scoring.setup.out), "jobs": 1}
     edits = [("window = window_of(setup.study)", "window = 1"), ("layer = early\\n", "layer = 2\\n")]
-    edits += [("matching(scores, rating=task.rating)[\\"accuracy\\"].idxmax()", "(matching(scores, rating=task.rating).accuracy - 0.7).abs().idxmin()")]
+    # The best setting is right with any folds, so a middling one takes its place.
+    edits += [(r"[\"accuracy\"].idxmax()", ".accuracy.sub(0.7).abs().idxmin()")]
     with private_kernel(tmp_path / "kernel"), monkeypatch.context() as patch:
         patch.delenv(IN_A_RUN)
         for path, edit in zip(NOTEBOOKS[2:5], edits, strict=True):
@@ -177,7 +181,9 @@ def test_published_features_stand_in_for_the_corpus(inputs, scoring, tmp_path, c
 
     study.write_text(study.read_text().replace("class_size = 12", "class_size = 6"))
     smaller = scoring_of(set_up(study=study, jobs=1))
-    assert (smaller.task.classes["class_head"] == "low").sum() == 6 and "the controls that retrain" in results.left_out(smaller)
+    assert (smaller.task.classes["class_head"] == "low").sum() == 6 and "the controls that retrain" in results.left_out(
+        smaller
+    )
     study.write_text(study.read_text().replace("[frequency]", ""))
     with pytest.raises(StudyError, match="cannot stand in"):
         features_of(set_up(study=study))

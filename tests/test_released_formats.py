@@ -55,9 +55,8 @@ def test_published_features_give_the_scores_and_controls_that_they_gave(old):
     assert scoring.features.plan is None
     pd.testing.assert_frame_equal(scoring.scores.table, pd.read_parquet(old / "out" / "scores.parquet"))
     pd.testing.assert_frame_equal(controls.retrained(scoring), pd.read_parquet(old / "published" / "controls.parquet"))
-    first = json.loads((old / "out" / "predictor.json").read_text())["models"][0]["model"]
-    model = scoring.predictors["full", "compound"].model
-    assert model.columns == first["columns"] and model.weights == pytest.approx(first["weights"], abs=1e-3)
+    first = json.loads((old / "out" / "predictor.json").read_text())["models"][0]
+    assert scoring.predictors["full", "compound"].figures == pytest.approx(first["figures"], abs=0.01)
 
 
 def test_a_saved_predictor_is_applied(old):

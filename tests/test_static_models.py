@@ -22,13 +22,13 @@ from compound_drift.compounds.joining import BREAK, Joined
 def values_of(tmp_path):
     """An approach's fine-grained values, by (similarity, vectors, param, slice)."""
 
-    def extract(corpus, approach, **tables):
+    def values(corpus, approach, **tables):
         study = Study(name="test", slices=corpus.slices, **tables)
         rows = extract(Plan(study, corpus, Cache(tmp_path))).table([approach])
         fine = rows[(rows["granularity"] == "fine") & (rows["compound"] == corpus.names[0])]
         return fine.set_index(["similarity", "vectors", "param", "slice"])["value"].to_dict()
 
-    return extract
+    return values
 
 
 @pytest.mark.parametrize("window", [1, 3, 10])

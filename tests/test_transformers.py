@@ -187,7 +187,7 @@ def test_half_precision_is_close(folder):
 
 
 def test_the_batch_is_halved_when_memory_runs_out(folder):
-    encoder, uses, sizes = loaded(folder), [use("the " * n + "gold mine", n) for n in range(1, 9)], []
+    encoder, uses, sizes = loaded(folder), [use("the " * n + "gold mine" + " is" * (8 - n), n) for n in range(1, 9)], []
     expected = encode(encoder, uses, 256, 1000)
 
     def small_memory(_, __, inputs):
@@ -247,9 +247,15 @@ def test_with_no_network_a_downloaded_model_loads_without_asking_again(hub, fold
     shutil.copytree(folder, stored / "snapshots" / revision)
     (stored / "refs").mkdir()
     (stored / "refs" / "main").write_text(revision)
-    monkeypatch.setattr("socket.socket.connect", lambda *_: pytest.fail("the network was tried"))
+    asked = []
+
+    def unreachable(_, request, **__):
+        asked.append(str(request.url))
+        raise ConnectionError
+
+    monkeypatch.setattr("httpx.Client.send", unreachable)
     assert load(Checkpoint("some/model", "some/model")).layers == 3
-    assert encoders.hub_state("some/model").revision == revision
+    assert encoders.hub_state("some/model").revision == revision and not [url for url in asked if "some/model" in url]
 
 
 def test_a_tokenizer_that_would_glue_words_together_gets_their_spaces():
