@@ -16,6 +16,7 @@ from compound_drift.approaches.word2vec.training import Embedding, Word2Vec
 from compound_drift.base.cache import Cache
 from compound_drift.base.study import Slice, Study
 from compound_drift.compounds.joining import BREAK, Joined
+from compound_drift.study.features import extract
 
 
 @pytest.fixture

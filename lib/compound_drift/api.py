@@ -99,13 +99,13 @@ class LoadedStudy:
         They need the columns `compound`, `slice` and `value`. Any of the six setting columns tell features apart.
         """
         task = self._classified.task
-        rows = checked_features(features, task.classes["compound"])
+        rows = checked_features(features, task.classes["compound"], self._setup.study.corpus.language)
         return replace(task, last_slices=latest_slices(rows)).classify(rows, threads=self._setup.workers.cores).table
 
     def trace(
         self, compound: str, *, approach: str | None = None, layer: int | None = None, granularity: str = "fine"
     ) -> Trace:
-        """The history of any noun-noun compound in the corpus."""
+        """The history of any compound in the corpus."""
         return tracing.trace(self._lenient, compound, approach, layer, granularity)
 
     def drifting(self, occurrences: int = 5) -> pd.DataFrame:

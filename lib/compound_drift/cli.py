@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from compound_drift.base.cache import Cache, cache_root
-from compound_drift.base.messages import StudyError
+from compound_drift.base.messages import StudyError, notice
 
 app = typer.Typer(
     help="Follow noun compounds through time, and predict how literal they are today.",
@@ -76,15 +76,17 @@ def features(
 def count(
     corpus: Annotated[str, typer.Argument(help="A corpus file or folder, or a study, whose corpus is then used.")],
     compounds: Annotated[list[str], typer.Argument(metavar="COMPOUND...", help='Such as "gold mine".')],
+    language: Annotated[str | None, typer.Option(help="en or de.  [default: the study's, or en]")] = None,
     jobs: Jobs = None,
 ) -> None:
     """Count compounds in each decade of a corpus, in all their spellings."""
-    from compound_drift.base.workers import Workers
-    from compound_drift.study.counting import corpus_settings, count_by_decade
+    from compound_drift.compounds.search import corpus_of, search
 
-    counts = count_by_decade(corpus_settings(corpus), compounds, Cache(cache_root()), Workers(jobs))
-    for row in [("compound", "decade", "count"), *counts]:
+    found = search(corpus_of(corpus, language), compounds, Cache(cache_root()), jobs)
+    for row in [("compound", "decade", "count"), *found.counts]:
         print(*row, sep="\t")
+    for note in found.notes():
+        notice(note)
 
 
 @app.command()

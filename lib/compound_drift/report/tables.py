@@ -6,14 +6,17 @@ import pandas as pd
 
 from compound_drift.base.feature_table import SETTING, matching
 from compound_drift.evaluation.predictor import Predictor
+from compound_drift.language import get_language
 
 
-def neighbours(table: pd.DataFrame, compound: str, count: int = 5) -> pd.DataFrame:
+def neighbours(table: pd.DataFrame, compound: str, language: str = "en", count: int = 5) -> pd.DataFrame:
     """Of a compound and its constituents, in the first and the last slice that has the compound."""
     selected = table[(table["compound"] == compound) & (table["rank"] <= count)]
     attested = matching(selected, vectors="comp")["slice"]
     selected = selected[selected["slice"].isin([attested.min(), attested.max()])]
-    words = dict(zip(("comp", "modif", "head"), (compound, *compound.split(" ")), strict=True))
+    words = dict(
+        zip(("comp", "modif", "head"), (compound, *get_language(language).compound(compound).lemmas), strict=True)
+    )
     listed = (
         selected.groupby(["slice", "vectors"], sort=False)["neighbour"].agg(", ".join).reset_index(name="neighbours")
     )

@@ -76,7 +76,7 @@ def features_of(setup: Setup, to_classify: bool = False) -> tuple[Features, Rati
     """A study's features, made or published, and its list. `to_classify` refuses a hopeless list before any work."""
     study, published = setup.study, published_features(setup)
     try:
-        listed = read_targets(study.targets, setup.cache.root, download=not published)
+        listed = read_targets(study.targets, setup.cache.root, download=not published, language=study.corpus.language)
     except RatingsUnavailable:
         if published:
             return published, None
@@ -95,7 +95,7 @@ def _classes_of(setup: Setup, features: Features, listed: Ratings | None) -> pd.
     counts = features.side_table("occurrences")
     if absent := set(listed.table.index) - set(counts["compound"]):
         notice(f"The published features lack {len(absent)} of the listed compounds, such as {min(absent)!r}.")
-    excluded = set(map(compound_name, setup.study.targets.exclude))
+    excluded = {compound_name(name, language=setup.study.corpus.language) for name in setup.study.targets.exclude}
     return _classes(setup.study, listed, coverage.retained(counts) - excluded)
 
 

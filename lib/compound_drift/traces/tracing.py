@@ -213,7 +213,7 @@ def trace(
         tracer.counts.reset_index(),
         pd.concat(series, ignore_index=True).reindex(columns=SERIES),
         pd.concat(bands, ignore_index=True).reindex(columns=BANDS),
-        tables.neighbours(tracer.features.side_table("neighbours"), name),
+        tables.neighbours(tracer.features.side_table("neighbours"), name, scoring.setup.study.corpus.language),
         pd.DataFrame(columns=quotations.COLUMNS) if uses is None else quotations.sentences(uses, cosines),
         tracer.prediction,
         tuple(tracer.notes()),
@@ -223,7 +223,7 @@ def trace(
 def write_trace(setup: Setup, typed: str) -> tuple[Trace, Path]:
     """A trace, and its page under the run's folder."""
     if len(typed.split()) > 2:
-        compound_name(typed)  # refuses, before the corpus is read
+        compound_name(typed, language=setup.study.corpus.language)  # refuses, before the corpus is read
     outputs = prepare_folder(setup, [])
     traced = trace(scoring_of(setup, need_classes=False), typed)
     return traced, traced.save(outputs.claim(f"traces/{page_name(traced.compound)}").parent)

@@ -44,9 +44,10 @@ def resolve(scoring: Scoring, typed: str) -> str:
     plan, names = scoring.features.plan, {name.replace(" ", ""): name for name in scoring.task.classes["compound"]}
     for target in plan.corpus.targets if plan else ():
         names |= {"".join(spelling): target.name for spelling in target.spellings}
-    if listed := names.get(typed.strip().lower()) or names.get((name := compound_name(typed)).replace(" ", "")):
+    if listed := names.get(typed.strip().lower()):
         return listed
-    if plan:
+    name = compound_name(typed, language=scoring.setup.study.corpus.language)
+    if plan and " " in name and name.replace(" ", "") not in names:
         vocabulary = replace(plan.corpus, targets=(Target(name),)).vocabulary
         lemma = vocabulary.lemmas.get(vocabulary.roles["head"][0], "")
         name = f"{name.split(' ')[0]} {lemma}" if lemma.isalpha() else name

@@ -23,6 +23,7 @@ from compound_drift.base.messages import StudyError
 from compound_drift.base.study import Slice, Study
 from compound_drift.base.workers import Workers
 from compound_drift.compounds.joining import ROLES, JoinedCorpus
+from compound_drift.language import get_language
 
 VERSION = 2
 LAYER = Param("layer", "l")
@@ -92,7 +93,13 @@ class Transformer(Approach):
     separable = False  # its constituents come from the compound's own sentences
 
     def members(self, study: Study) -> list[Approach]:
-        return [Transformer(name) for name in dict.fromkeys(study.table(self.table, Transformers).models)]
+        return [Transformer(name) for name in self._models(study)]
+
+    @classmethod
+    def _models(cls, study: Study) -> list[str]:
+        settings = study.table(cls.table, Transformers)
+        named = "models" in settings.model_fields_set
+        return list(dict.fromkeys(settings.models)) if named else [get_language(study.corpus.language).encoder]
 
     def checkpoint(self, study: Study) -> Checkpoint:
         """Where its weights and its tokenizer come from."""
@@ -104,7 +111,7 @@ class Transformer(Approach):
     def describe_models(cls, study: Study, cache: Cache, workers: Workers) -> pd.DataFrame:
         """Load each of a study's models once, so that all that cannot be loaded are named before the long work."""
         described, faults = [], []
-        for name in dict.fromkeys(study.table(cls.table, Transformers).models):
+        for name in cls._models(study):
             checkpoint = cls(name).checkpoint(study)
             try:
                 workers.finish(
