@@ -292,3 +292,12 @@ def test_a_sentence_that_does_not_fit_into_memory_is_one_line(folder):
 
     with loaded(folder).model.register_forward_pre_hook(no_memory), pytest.raises(StudyError, match="max_subwords"):
         encode(loaded(folder), USES, 256, 64)
+
+
+def test_each_worker_takes_a_gpu_that_is_free(monkeypatch, tmp_path):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    monkeypatch.setattr(encoders, "_claims", [])
+    as_a_new_process = encoders.claim_device.__wrapped__
+    assert [as_a_new_process(device) for device in ("auto", "cuda", "cuda:0")] == ["cuda:0", "cuda:1", "cuda:0"]

@@ -1,15 +1,20 @@
 """Loading a transformer by short name, hub name or folder, and choosing where it runs."""
 
+import getpass
 import json
+import os
 import re
+import tempfile
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from filelock import FileLock, Timeout
+
 from compound_drift.approaches.transformers.names import HUB_NAMES, short_name
-from compound_drift.base.cache import Cache
+from compound_drift.base.cache import Cache, digest
 from compound_drift.base.messages import StudyError
 from compound_drift.corpus.files import checksums
 
@@ -92,6 +97,31 @@ def pick_device(device: str) -> str:
             "docs/transformers.md says how to get a CUDA build."
         )
     return available[0] if device == "auto" else device
+
+
+def gpus_of(device: str) -> int:
+    """How many processes can encode on a picked GPU device without fighting over its memory."""
+    import torch
+
+    return torch.cuda.device_count() if device == "cuda" else 1
+
+
+_claims: list[FileLock] = []
+
+
+@lru_cache
+def claim_device(device: str) -> str:
+    """The device for this process. Of several GPUs it takes one that no other worker of this machine has."""
+    device = pick_device(device)
+    if device == "cpu" or (count := gpus_of(device)) == 1:
+        return device
+    for number in range(count):
+        with suppress(Timeout):
+            name = digest(getpass.getuser(), os.environ.get("CUDA_VISIBLE_DEVICES"), number)
+            _claims.append(lock := FileLock(Path(tempfile.gettempdir(), f"compound-drift-gpu-{name}.lock")))
+            lock.acquire(timeout=0)  # held until the process ends
+            return f"cuda:{number}"
+    return f"cuda:{os.getpid() % count}"
 
 
 @dataclass(frozen=True)

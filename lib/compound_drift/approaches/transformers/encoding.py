@@ -149,7 +149,7 @@ def encode_compound(folder: Path, uses: list[Use], checkpoint: Checkpoint, setti
     import torch
 
     torch.set_num_threads(1)
-    device = encoders.pick_device(device)
+    device = encoders.claim_device(device)
     encoder = encoders.load(checkpoint, device, settings.half_precision and device != "cpu", settings.last_layer)
     batch_tokens = settings.batch_tokens or (CPU_BATCH if device == "cpu" else GPU_BATCH)
     encode(encoder, uses, settings.max_subwords, batch_tokens).save(folder)

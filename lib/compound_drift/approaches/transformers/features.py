@@ -145,9 +145,10 @@ class Transformer(Approach):
     def prepare(self, plan: Plan) -> None:
         encodings = self.encodings(plan)
         plan.workers.finish(encodings.samples)
-        # Local processes would only fight over one GPU's memory, so they take turns.
-        on_gpu = not plan.workers.scheduler and encoders.pick_device(plan.device) != "cpu"
-        (replace(plan.workers, jobs=1) if on_gpu else plan.workers).finish(encodings.pieces().values())
+        workers = plan.workers
+        if not workers.scheduler and (device := encoders.pick_device(plan.device)) != "cpu":
+            workers = replace(workers, jobs=min(workers.cores, encoders.gpus_of(device)))
+        workers.finish(encodings.pieces().values())
 
     def pieces(self, plan: Plan) -> list[Piece]:
         encodings, pieces = self.encodings(plan), []
