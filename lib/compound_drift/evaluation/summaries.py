@@ -3,12 +3,12 @@
 A summary is a function of one compound's own rows, so it carries nothing from held-out compounds into training.
 """
 
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from more_itertools import first, map_reduce
 
 from compound_drift.base.feature_table import Signal, matching
 from compound_drift.evaluation.trajectories import Trajectories
@@ -33,9 +33,9 @@ def summarise(
     for _, rows in features.groupby("approach", observed=True):
         trajectories = Trajectories.of(rows, compounds)
         settings = trajectories.settings
-        signals = map_reduce(
-            enumerate(settings.to_dict("records")), lambda row, of=settings: signal_of(row[1], of), first
-        )
+        signals = defaultdict(list)
+        for number, setting in enumerate(settings.to_dict("records")):
+            signals[signal_of(setting, settings)].append(number)
         for signal in sorted(filter(None, signals), key=lambda signal: f"{signal.source}: {signal.vectors}"):
             values = _mean(trajectories.values[signals[signal]])
             values = np.log10(values + RATE_FLOOR) if signal.logarithmic else values

@@ -62,9 +62,9 @@ def strongest_edges(counts: csr_array, weights: csr_array, total: int) -> tuple[
     allowed = shares(degrees, total)
     kept = [np.arange(0)]
     for row in np.flatnonzero(allowed):
-        cells = slice(counts.indptr[row], counts.indptr[row + 1])
-        ranked = np.lexsort((counts.indices[cells], -counts.data[cells] * weights.data[cells]))
-        kept.append(cells.start + ranked[: allowed[row]])
+        of_row = slice(counts.indptr[row], counts.indptr[row + 1])
+        ranked = np.lexsort((counts.indices[of_row], -counts.data[of_row] * weights.data[of_row]))
+        kept.append(of_row.start + ranked[: allowed[row]])
     cells = np.concatenate(kept)
     return np.repeat(np.arange(len(degrees)), allowed), counts.indices[cells], counts.data[cells]
 
