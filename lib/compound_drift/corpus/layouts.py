@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from compound_drift.base.messages import StudyError
@@ -66,6 +67,8 @@ def layout_of(head: bytes, source: Source, kind: str, settings: Corpus) -> Layou
         layout = _named(tuple(declared[1].decode("latin-1").split()), f"{source}: positional-attributes")
     else:
         layout = _usual(lines, rows, source, kind)
+    if kind == "coha":
+        return layout
     lemmas = [row[layout.lemma] for row in rows if layout.lemma is not None and len(row) > layout.lemma]
     return layout._replace(lempos=2 * sum(bool(re.search(LEMPOS.encode(), cell)) for cell in lemmas) > len(lemmas))
 
@@ -116,9 +119,13 @@ def _is_misfit(layout: Layout, rows: list[list[bytes]]) -> bool:
 
 
 def _tags_in(rows: list[list[bytes]], column: int) -> int:
-    cells = (row[column].strip(b"|").decode("latin-1") for row in rows if len(row) > column)
-    known = LANGUAGES.values()
-    return sum(len(cell) < 20 and any(each.tag_class(cell) != WordClass.OTHER for each in known) for cell in cells)
+    return sum(_is_tag(row[column]) for row in rows if len(row) > column and len(row[column]) < 20)
+
+
+@lru_cache(1 << 16)
+def _is_tag(cell: bytes) -> bool:
+    tag = cell.strip(b"|").decode("latin-1")
+    return any(language.tag_class(tag) != WordClass.OTHER for language in LANGUAGES.values())
 
 
 def _named(names: tuple[str, ...], where: str) -> Layout:
