@@ -119,6 +119,23 @@ def test_ones_own_features_are_scored_as_the_studys(study):
         study.score(pd.concat([rows, rows]))
 
 
+def test_natural_calls_work_or_name_their_fault(study):
+    two = planted.NAMES[:2]
+    assert set(study.features(approach=["ppmi", "frequency"], compound=two)["compound"]) == set(two)
+    assert [line.get_label() for line in study.plot(two, approach="ppmi", vectors="comp-head").lines[-2:]] == two
+    trace = study.trace(two[0], layer="l2")
+    assert "tiny cos-token head-cont l2" in set(trace.series["method"]) and trace.plot()._repr_png_()[1:4] == b"PNG"
+    rows = study.features(approach="ppmi", vectors="comp-head", granularity="fine")
+    for call, message in [
+        (lambda: study.trace(two), "one at a time"),
+        (lambda: study.trace(two[0], layer="last"), "no layer 'last'"),
+        (lambda: study.features(compound=[two[0], "no such"]), "compound = 'no such'"),
+        (lambda: study.score(rows.assign(value=float("nan"))), "has no value"),
+    ]:
+        with pytest.raises(StudyError, match=message):
+            call()
+
+
 def test_a_plot_needs_one_setting(study):
     with pytest.raises(StudyError, match="Choose: .*vectors"):
         study.plot(approach="ppmi")

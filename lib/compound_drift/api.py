@@ -1,15 +1,17 @@
 """The Python interface for users' own notebooks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import matplotlib as mpl
 import pandas as pd
 from matplotlib.axes import Axes
+from pandas.api.types import is_list_like
 
-from compound_drift.base.feature_table import NAMES, SETTING, matching
+from compound_drift.base.feature_table import NAMES, SETTING
 from compound_drift.base.messages import StudyError
 from compound_drift.base.study import RATINGS
 from compound_drift.compounds.ratings import Ratings
@@ -42,14 +44,19 @@ def load_study(
     )
 
 
+def _several(value: Any) -> list:
+    return list(value) if is_list_like(value) else [value]
+
+
 def _filtered(frame: pd.DataFrame, where: dict[str, object]) -> pd.DataFrame:
     for column, value in where.items():
         if column not in frame:
             raise StudyError(f"There is no column {column!r}; there are {', '.join(frame)}.")
-        if len(frame) and not (frame[column] == value).any():
+        wanted = _several(value)
+        if len(frame) and (absent := [each for each in wanted if not (frame[column] == each).any()]):
             known = ", ".join(map(repr, sorted(set(frame[column].unique().tolist()))[:20]))
-            raise StudyError(f"No row is left with {column} = {value!r}; there are {known}.")
-        frame = matching(frame, **{column: value})
+            raise StudyError(f"No row is left with {column} = {absent[0]!r}; there are {known}.")
+        frame = frame[frame[column].isin(wanted)]
     return frame.reset_index(drop=True)
 
 
@@ -84,10 +91,12 @@ class LoadedStudy:
         return task_of(self._setup, *self._extracted).classes.copy()
 
     def features(self, **where: object) -> pd.DataFrame:
-        """Rows of features.parquet, such as `features(approach="BERT", compound="gold mine")`."""
+        """Rows of features.parquet, such as `features(approach="BERT", compound="gold mine")`, or lists."""
         features, _ = self._extracted
-        approaches = [str(where["approach"])] if where.get("approach") in features.pieces else None
-        return _filtered(features.table(approaches), where).astype(dict.fromkeys(NAMES, str))
+        named = _several(where.get("approach"))
+        return _filtered(features.table(named if set(named) <= set(features.pieces) else None), where).astype(
+            dict.fromkeys(NAMES, str)
+        )
 
     def scores(self, **where: object) -> pd.DataFrame:
         """Rows of scores.parquet, such as `scores(rating="head", span="diachronic")`."""
@@ -103,7 +112,7 @@ class LoadedStudy:
         return replace(task, last_slices=latest_slices(rows)).classify(rows, threads=self._setup.workers.cores).table
 
     def trace(
-        self, compound: str, *, approach: str | None = None, layer: int | None = None, granularity: str = "fine"
+        self, compound: str, *, approach: str | None = None, layer: int | str | None = None, granularity: str = "fine"
     ) -> Trace:
         """The history of any compound in the corpus."""
         return tracing.trace(self._lenient, compound, approach, layer, granularity)
@@ -112,7 +121,9 @@ class LoadedStudy:
         """The corpus's own compounds, by how far they have drifted from their constituents."""
         return unlisted.drifting_compounds(self._lenient, occurrences)
 
-    def plot(self, *compounds: str, ax: Axes | None = None, rating: str | None = None, **setting: str) -> Axes:
+    def plot(
+        self, *compounds: str | Iterable[str], ax: Axes | None = None, rating: str | None = None, **setting: str
+    ) -> Axes:
         """Listed compounds over time against the class means, for the one setting that the keywords leave."""
         if rating not in (None, *RATINGS):
             raise StudyError(f"There is no rating {rating!r}; there are {', '.join(RATINGS)}.")
@@ -121,7 +132,7 @@ class LoadedStudy:
             choices = "; ".join(f"{name} ({', '.join(sorted(rows[name].unique())[:16])})" for name in open_columns)
             raise StudyError(f"Several settings fit. Choose: {choices}.")
         task = self._lenient.task
-        names = [unlisted.resolve(self._lenient, compound) for compound in compounds]
+        names = [unlisted.resolve(self._lenient, compound) for each in compounds for compound in _several(each)]
         if others := sorted(set(names) - set(task.classes["compound"])):
             raise StudyError(f"The study does not list {', '.join(others)}. Use trace() for such compounds.")
         with mpl.rc_context(STYLE):
@@ -133,14 +144,19 @@ class LoadedStudy:
             ax.legend(title=self._setup.source_line)
         return ax
 
-    def predict(self, predictor: str | Path, *compounds: str) -> pd.DataFrame:
+    def predict(self, predictor: str | Path, *compounds: str | Iterable[str]) -> pd.DataFrame:
         """Apply any run's predictor.json to some compounds of this study's corpus, or to all that it lists.
 
         Each rating's `full` model is used if the features have all its inputs, and otherwise the `portable` one.
         """
         models, scoring = read_models(Path(predictor).expanduser()), self._lenient
         listed = scoring.task.classes["compound"].tolist()
-        names = list(dict.fromkeys(unlisted.resolve(scoring, compound) for compound in compounds)) or listed
+        names = (
+            list(
+                dict.fromkeys(unlisted.resolve(scoring, compound) for each in compounds for compound in _several(each))
+            )
+            or listed
+        )
         further = [name for name in names if name not in listed]
         features = unlisted.with_compounds(unlisted.plan_of(scoring), further) if further else scoring.features
         inputs, found = summarise(features.table(), "full").reindex(names), {}

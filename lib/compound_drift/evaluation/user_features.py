@@ -12,6 +12,9 @@ DEFAULTS = dict.fromkeys(SETTING, "") | {"approach": "mine", "granularity": "fin
 
 
 def checked_features(features: pd.DataFrame, listed: Collection[str], language: str = "en") -> pd.DataFrame:
+    """With every setting column, and with compounds under the study's names."""
+    if not isinstance(features, pd.DataFrame):
+        raise StudyError("The feature table must be a data frame, with the columns compound, slice and value.")
     if missing := [column for column in ("compound", "slice", "value") if column not in features]:
         raise StudyError(f"The feature table lacks the column {', '.join(missing)}.")
     rows = features.assign(**{column: value for column, value in DEFAULTS.items() if column not in features})[COLUMNS]
@@ -28,4 +31,11 @@ def checked_features(features: pd.DataFrame, listed: Collection[str], language: 
         raise StudyError("The feature table has none of the study's compounds.")
     if unknown:
         notice(f"{len(unknown)} compounds, such as {unknown[0]!r}, are not in the study and are not scored.")
-    return rows.assign(compound=rows["compound"].astype(object).map(names))
+    rows = rows.assign(compound=rows["compound"].astype(object).map(names))
+    known = rows["value"].notna() & rows["compound"].isin(listed)
+    for setting, has_values in known.groupby([rows[column].astype(str) for column in SETTING]).any().items():
+        if not has_values:
+            raise StudyError(
+                f"The feature {' '.join(filter(None, setting))!r} has no value for any of the study's compounds."
+            )
+    return rows

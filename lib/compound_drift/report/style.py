@@ -1,5 +1,6 @@
 """One look for every plot."""
 
+import io
 from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any
@@ -58,11 +59,20 @@ def plot(draw: Callable[..., Figure]) -> Callable[..., Figure | None]:
     return styled
 
 
+class Picture(Figure):
+    """Shows itself in a notebook, which a plain figure does only once pyplot has been used."""
+
+    def _repr_png_(self) -> bytes:
+        with mpl.rc_context(STYLE):
+            self.savefig(image := io.BytesIO(), format="png", dpi=100)
+        return image.getvalue()
+
+
 def panels(count: int, columns: int, width: float, height: float, **sharing: Any) -> tuple[Figure, list[Axes]]:
     """`width` and `height` are one panel's, in inches."""
     columns = min(columns, count)
     rows = -(-count // columns)
-    figure = Figure(figsize=(max(width * columns, 5.5), height * rows + 0.5), layout="constrained")
+    figure = Picture(figsize=(max(width * columns, 5.5), height * rows + 0.5), layout="constrained")
     axes = list(np.ravel(figure.subplots(rows, columns, squeeze=False, **sharing)))
     for spare in axes[count:]:
         spare.remove()

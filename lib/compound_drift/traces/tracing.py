@@ -174,7 +174,7 @@ def _shown(features: Features, wanted: str | None) -> list[Approach]:
 
 
 def trace(
-    scoring: Scoring, typed: str, approach: str | None = None, layer: int | None = None, granularity: str = "fine"
+    scoring: Scoring, typed: str, approach: str | None = None, layer: int | str | None = None, granularity: str = "fine"
 ) -> Trace:
     """By one approach, or by the first of each family."""
     if granularity not in GRANULARITIES:
@@ -188,7 +188,10 @@ def trace(
         raise StudyError(f"{name!r} {cause}." + f" Near it: {near}." * bool(near))
 
     deepest, shown = last_layers(scoring), _shown(tracer.features, approach)
-    layer = min([LAYER, *deepest.values()]) if layer is None else layer
+    try:
+        layer = min([LAYER, *deepest.values()]) if layer is None else Transformer.param.number(str(layer))
+    except ValueError:
+        raise StudyError(f"There is no layer {layer!r}; give a number, such as 1.") from None
     series, bands = ([part] for part in tracer.frequency())
     cosines = None
     for each in shown:

@@ -41,6 +41,8 @@ def with_compounds(plan: Plan, names: Iterable[str]) -> Features:
 
 def resolve(scoring: Scoring, typed: str) -> str:
     """The listed compound that has this spelling, closed or plural ones too, or else the name in the singular."""
+    if not isinstance(typed, str):
+        raise StudyError(f"A compound is text, such as 'gold mine', and one at a time; this is {typed!r}.")
     plan, names = scoring.features.plan, {name.replace(" ", ""): name for name in scoring.task.classes["compound"]}
     for target in plan.corpus.targets if plan else ():
         names |= {"".join(spelling): target.name for spelling in target.spellings}
