@@ -31,6 +31,7 @@ _ONSET = re.compile(
 )
 _NO_ENDING = re.compile(r"(?:c|[bdfgknpstz][lr])$")
 _SUFFIX = re.compile(r"(?:e?r?in|e?r?ung|[hk]eit|schaft|ling|nis|chen|lein|tum)(?:n?en|s?e|s)?")
+_ABBREVIATIONS = "bzw ca dgl dr etc evtl fr frl geb hr hrn kgl nr prof resp sog st usw vgl [a-z]"
 _AUXILIARIES = "sein haben werden können müssen dürfen sollen wollen mögen"
 _STTS = ("nn[ai]?", "ne", r"vv\(?(fin|imp|inf|izu|pp)\)?", r"adj\(?[ad]\)?", "adv|ptkvz")
 
@@ -56,8 +57,7 @@ class German(Language):
     )
     conjunctions = ("und", "oder", "bis", "bzw", "sowie", "wie", "als", "noch")
     common_words = frozenset(["der", "die", "das", "und", "ist", "nicht", "zu", "den", "mit", "sich", "ein", "von"])
-    abbreviations = ("bzw", "ca", "dgl", "dr", "etc", "evtl", "fr", "frl", "geb", "hr", "hrn", "kgl", "nr", "prof")
-    abbreviations += ("resp", "sog", "st", "usw", "vgl", "[a-z]")
+    abbreviations = tuple(_ABBREVIATIONS.split())
     # An ordinal has a full stop, and a hyphenated word is one word.
     word_pattern = r"\d\d?\.(?!\d)|\d+(?:[.,:/]\d+)+|(?<=\w)'s\b|\w+(?:(?:-|'(?!s\b))\w+)*(?:-(?=[\s,]))?"
     tagsets = {"hanta": _STTS, "stts": _STTS, "universal": UNIVERSAL}
