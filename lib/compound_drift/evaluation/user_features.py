@@ -11,7 +11,7 @@ from compound_drift.compounds.names import compound_name
 DEFAULTS = dict.fromkeys(SETTING, "") | {"approach": "mine", "granularity": "fine", "estimate": "within"}
 
 
-def checked_features(features: pd.DataFrame, listed: Collection[str]) -> pd.DataFrame:
+def checked_features(features: pd.DataFrame, listed: Collection[str], language: str = "en") -> pd.DataFrame:
     if missing := [column for column in ("compound", "slice", "value") if column not in features]:
         raise StudyError(f"The feature table lacks the column {', '.join(missing)}.")
     rows = features.assign(**{column: value for column, value in DEFAULTS.items() if column not in features})[COLUMNS]
@@ -22,7 +22,7 @@ def checked_features(features: pd.DataFrame, listed: Collection[str]) -> pd.Data
                 f"Row {faulty.index[0]} of the feature table: the {column} {faulty.iloc[0]!r} is no number."
             )
         rows = rows.assign(**{column: numbers})
-    names = {typed: compound_name(str(typed), "The feature table: ") for typed in rows["compound"].unique()}
+    names = {typed: compound_name(str(typed), "The feature table: ", language) for typed in rows["compound"].unique()}
     unknown = sorted(set(names.values()) - set(listed))
     if len(unknown) == len(set(names.values())):
         raise StudyError("The feature table has none of the study's compounds.")
