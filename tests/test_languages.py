@@ -7,6 +7,7 @@ from compound_drift.base.messages import StudyError
 from compound_drift.language import get_language, language_warning
 from compound_drift.language.spelling import skeleton
 from compound_drift.language.tags import WordClass
+from compound_drift.study.setup import set_up
 
 ENGLISH, GERMAN = get_language("en"), get_language("de")
 
@@ -119,3 +120,16 @@ def test_a_german_corpus_is_read_as_german_or_noticed(tmp_path, capsys):
         assert "looks like" not in capsys.readouterr().err
         stored(tmp_path / name, tmp_path)
         assert "looks like German" in capsys.readouterr().err
+
+
+def test_a_study_that_names_no_transformer_gets_its_languages(tmp_path):
+    def models(text, **flags):
+        (tmp_path / "study.toml").write_text(text)
+        return set_up(study=tmp_path / "study.toml", **flags).study.tables["transformers"].models
+
+    assert models("[transformers]") == ("BERT",)
+    assert models('[corpus]\nlanguage = "de"\n[transformers]') == models("[transformers]", language="DE")
+    assert models("[transformers]", language="de") == (GERMAN.encoder,)
+    assert models('[transformers]\nmodels = ["hmBERT"]', language="de") == ("hmBERT",)
+    with pytest.raises(StudyError, match="no language 'fr'"):
+        models('[corpus]\nlanguage = "fr"')

@@ -26,6 +26,7 @@ Corpus = Annotated[Path | None, typer.Option(help="A corpus file or folder, in p
 Ratings = Annotated[
     list[Path] | None, typer.Option(help="Ratings or a list of compounds. Repeat it for several files.")
 ]
+Language = Annotated[str | None, typer.Option(help="The corpus's language, en or de.  [default: the study's, or en]")]
 Out = Annotated[Path | None, typer.Option(help="Where results go.  [default: results/<study>]")]
 Jobs = Annotated[int | None, typer.Option(min=1, help="Pieces of work at a time.  [default: every core]")]
 Device = Annotated[str, typer.Option(help="Where transformers run: auto, cpu, cuda, cuda:N or mps.")]
@@ -44,6 +45,7 @@ def run(
     study: Study = "demo",
     corpus: Corpus = None,
     ratings: Ratings = None,
+    language: Language = None,
     out: Out = None,
     jobs: Jobs = None,
     device: Device = "auto",
@@ -61,6 +63,7 @@ def features(
     study: Study = "demo",
     corpus: Corpus = None,
     ratings: Ratings = None,
+    language: Language = None,
     out: Out = None,
     jobs: Jobs = None,
     device: Device = "auto",
@@ -76,7 +79,7 @@ def features(
 def count(
     corpus: Annotated[str, typer.Argument(help="A corpus file or folder, or a study, whose corpus is then used.")],
     compounds: Annotated[list[str], typer.Argument(metavar="COMPOUND...", help='Such as "gold mine".')],
-    language: Annotated[str | None, typer.Option(help="en or de.  [default: the study's, or en]")] = None,
+    language: Language = None,
     jobs: Jobs = None,
 ) -> None:
     """Count compounds in each decade of a corpus, in all their spellings."""
@@ -96,6 +99,7 @@ def trace(
     study: Annotated[str, typer.Option(help=STUDY_HELP)] = "demo",
     corpus: Corpus = None,
     ratings: Ratings = None,
+    language: Language = None,
     out: Out = None,
     jobs: Jobs = None,
     device: Device = "auto",

@@ -19,6 +19,7 @@ LEAST_SHARE, ENOUGH_WORDS = 0.03, 200
 
 def get_language(code: str = "en") -> Language:
     """The language with this two-letter code."""
+    code = code.strip().lower()
     if code not in LANGUAGES:
         known = ", ".join(f"{language.code} ({language.name})" for language in LANGUAGES.values())
         raise StudyError(f"There is no language {code!r}. Choose from {known}.")
