@@ -91,9 +91,10 @@ def _local_pool(jobs: int) -> Iterator[Executor]:
     pool = get_reusable_executor(jobs, timeout=30, initializer=_serve, initargs=(os.getpid(),), env=ONE_THREAD)
     try:
         yield pool
-    except BrokenProcessPool as error:
+    except (BrokenProcessPool, MemoryError) as error:
+        pool.shutdown(kill_workers=True)
         raise StudyError(
-            "A worker process died, most often for want of memory. Finished work is kept: "
+            "A worker process ran out of memory, or died. Finished work is kept: "
             "run the command again, with a lower --jobs."
         ) from error
     except BaseException:
