@@ -31,6 +31,7 @@ ESTIMATE_COLOURS = {"within": GREEN, "across": PURPLE}
 COMPOUND_COLOURS = (BLACK, GREEN, PURPLE, ORANGE, SKY, GREY)
 DIVERGING = LinearSegmentedColormap.from_list("diverging", [BLUE, "white", VERMILION])
 MARKERS = "os^DvP"
+COMPOUND_MARKERS = MARKERS + "X*<>hp"
 STYLE: Any = {
     "font.size": 9,
     "axes.titlesize": 9,
@@ -46,6 +47,13 @@ STYLE: Any = {
     # A dollar sign in a user's compound is not mathematics.
     "text.parse_math": False,
 }
+
+
+def compound_style(number: int) -> dict[str, Any]:
+    """`color`, `marker` and `linestyle` for a plot's compounds, numbered from 0. The first 72 all differ."""
+    lap, place = divmod(number, len(COMPOUND_COLOURS))
+    marker = COMPOUND_MARKERS[(number + lap // 2) % len(COMPOUND_MARKERS)]
+    return {"color": COMPOUND_COLOURS[place], "marker": marker, "linestyle": ("-", "--", ":", "-.")[lap % 4]}
 
 
 def plot(draw: Callable[..., Figure]) -> Callable[..., Figure | None]:

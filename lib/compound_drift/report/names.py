@@ -1,0 +1,95 @@
+"""What readers call an approach, a measure and a setting. The codes of the feature table come second, if at all."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from compound_drift.approaches import registry
+from compound_drift.base.feature_table import SETTING
+
+# Some or all of the columns in SETTING: a dictionary, or a row of a data frame.
+Setting = Mapping[str, str] | Any
+
+PARTS = {
+    "comp": "compound",
+    "modif": "modifier",
+    "head": "head",
+    "cont": "sentence",
+    "constituents": "both parts",
+    "preposition": "paraphrases",
+    "combined": "compound with paraphrases",
+}
+COMPOSITES = {"ADD": "sum", "MULT": "product", "COMB": "sum plus product"}
+SIMILARITIES = {
+    "direct": "",
+    "cos": "cosine",
+    "cos-type": "cosine of mean vectors",
+    "cos-token": "mean cosine of uses",
+    "nn-share": "shared neighbours",
+    "nn-cos": "cosine over neighbours",
+}
+PARAMS = {"k": "{} neighbours"}
+WHOLE_GRID = "all"
+
+
+def approach_in_words(name: str) -> str:
+    """The approach's label. A transformer keeps its model's name."""
+    if name == WHOLE_GRID:
+        return "all approaches of 2025"
+    return approach.label if (approach := registry.named(name)) in registry.APPROACHES else name
+
+
+def vectors_in_words(vectors: str) -> str:
+    """What is compared: "compound and head" for `comp-head`. A code that is not ours stays as it is."""
+    first, _, second = vectors.partition("-")
+    if first in PARTS and second in COMPOSITES:
+        return f"{PARTS[first]} and both parts, {COMPOSITES[second]}"
+    if first in PARTS and second in PARTS:
+        return f"{PARTS[first]} and {PARTS[second]}"
+    return PARTS.get(vectors, vectors)
+
+
+def param_in_words(approach: str, param: str) -> str:
+    """Such as "layer 1" for `l1`."""
+    kind = registry.named(approach).param
+    if not (kind.letter and param.removeprefix(kind.letter).isdigit()):
+        return param
+    return PARAMS.get(kind.meaning, f"{kind.meaning} {{}}").format(kind.number(param))
+
+
+def measure_in_words(setting: Setting) -> str:
+    """What a setting's values say, such as "likeness of compound and head"."""
+    vectors = vectors_in_words(setting["vectors"])
+    if setting.get("similarity") == "direct":
+        return f"{approach_in_words(setting['approach'])} of the {vectors}"
+    if setting["vectors"] in PARTS:
+        return f"likeness of the {vectors} to itself a slice earlier"
+    return f"likeness of {vectors}"
+
+
+def details_in_words(setting: Setting) -> str:
+    """How a measure is taken, such as "mean cosine of uses, layer 1, fine slices"."""
+    similarity, granularity = setting.get("similarity", ""), setting.get("granularity")
+    details = (
+        SIMILARITIES.get(similarity, similarity),
+        param_in_words(setting["approach"], setting.get("param", "")),
+        granularity and f"{granularity} slices",
+    )
+    return ", ".join(filter(None, details))
+
+
+def setting_in_words(setting: Setting, details: bool = True) -> str:
+    """Such as "likeness of head and sentence, by BERT (mean cosine of uses, layer 1, fine slices)"."""
+    words = measure_in_words(setting)
+    if setting.get("similarity") != "direct":
+        words += f", by {approach_in_words(setting['approach'])}"
+    return f"{words} ({how})" if details and (how := details_in_words(setting)) else words
+
+
+def setting_code(setting: Setting) -> str:
+    """The setting as the feature table spells it."""
+    return " ".join(filter(None, (setting.get(column) for column in SETTING)))
+
+
+def capitalised(text: str) -> str:
+    """For the start of a title or a sentence. The rest keeps its case."""
+    return text[:1].upper() + text[1:]
