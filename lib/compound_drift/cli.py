@@ -2,6 +2,7 @@
 
 import errno
 import os
+import signal
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -25,19 +26,17 @@ Corpus = Annotated[Path | None, typer.Option(help="A corpus file or folder, in p
 Ratings = Annotated[
     list[Path] | None, typer.Option(help="Ratings or a list of compounds. Repeat it for several files.")
 ]
+Language = Annotated[str | None, typer.Option(help="The corpus's language, en or de.  [default: the study's, or en]")]
 Out = Annotated[Path | None, typer.Option(help="Where results go.  [default: results/<study>]")]
 Jobs = Annotated[int | None, typer.Option(min=1, help="Pieces of work at a time.  [default: every core]")]
 Device = Annotated[str, typer.Option(help="Where transformers run: auto, cpu, cuda, cuda:N or mps.")]
 Scheduler = Annotated[str | None, typer.Option(help="A Dask scheduler's address, to run on its workers.")]
 
 
-def _opened(context: typer.Context) -> Any:
-    from compound_drift.pipeline.results import prepare_folder
-    from compound_drift.pipeline.run import Run
+def _set_up(context: typer.Context) -> Any:
+    from compound_drift.study.setup import set_up
 
-    opened = Run(**{name: value for name, value in context.params.items() if name != "compound"})
-    prepare_folder(opened)
-    return opened
+    return set_up(**{name: value for name, value in context.params.items() if name != "compound"})
 
 
 @app.command()
@@ -46,6 +45,7 @@ def run(
     study: Study = "demo",
     corpus: Corpus = None,
     ratings: Ratings = None,
+    language: Language = None,
     out: Out = None,
     jobs: Jobs = None,
     device: Device = "auto",
@@ -54,7 +54,7 @@ def run(
     """Run a study, from its corpus to its report, and print the report's path."""
     from compound_drift.runner import run_study
 
-    print(run_study(_opened(context)))
+    print(run_study(_set_up(context)))
 
 
 @app.command()
@@ -63,25 +63,23 @@ def features(
     study: Study = "demo",
     corpus: Corpus = None,
     ratings: Ratings = None,
+    language: Language = None,
     out: Out = None,
     jobs: Jobs = None,
     device: Device = "auto",
     scheduler: Scheduler = None,
 ) -> None:
     """Write a study's feature table alone, and print its path. A list of compounds will do; no ratings are needed."""
-    from compound_drift.pipeline import results
+    from compound_drift.study.results import write_features
 
-    opened = _opened(context)
-    path = results.write_features(opened)
-    results.write_provenance(opened, results.read_provenance(opened.out)["files"])
-    print(path)
+    print(write_features(_set_up(context)))
 
 
 @app.command()
 def count(
     corpus: Annotated[str, typer.Argument(help="A corpus file or folder, or a study, whose corpus is then used.")],
     compounds: Annotated[list[str], typer.Argument(metavar="COMPOUND...", help='Such as "gold mine".')],
-    language: Annotated[str | None, typer.Option(help="en or de.  [default: the study's, or en]")] = None,
+    language: Language = None,
     jobs: Jobs = None,
 ) -> None:
     """Count compounds in each decade of a corpus, in all their spellings."""
@@ -101,18 +99,16 @@ def trace(
     study: Annotated[str, typer.Option(help=STUDY_HELP)] = "demo",
     corpus: Corpus = None,
     ratings: Ratings = None,
+    language: Language = None,
     out: Out = None,
     jobs: Jobs = None,
     device: Device = "auto",
     scheduler: Scheduler = None,
 ) -> None:
     """Tell one compound's history, as text and as a page, whose path is printed last."""
-    from compound_drift.pipeline import tracing
+    from compound_drift.traces.tracing import write_trace
 
-    opened = _opened(context)
-    traced = tracing.trace(opened, compound)
-    print(traced)
-    print(traced.save(opened.out / "traces"))
+    print(*write_trace(_set_up(context), compound), sep="\n")
 
 
 @app.command()
@@ -123,7 +119,16 @@ def init(folder: Annotated[Path, typer.Argument(help="It is made if it is not th
     print(write_template(folder))
 
 
+def _stop(*_: object) -> None:
+    # typer would swallow a KeyboardInterrupt without a word.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    print("\nStopped. Finished work is kept: the same command goes on from there.", file=sys.stderr)
+    sys.exit(130)
+
+
 def main() -> None:
+    """The command, with each fault that a user can mend as one line."""
+    signal.signal(signal.SIGINT, _stop)
     try:
         os.environ.setdefault("MPLCONFIGDIR", str(cache_root() / "matplotlib"))
         app()

@@ -1,12 +1,14 @@
 """Plots of how accuracy depends on the setting."""
 
 from collections.abc import Mapping
+from itertools import cycle
 
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from compound_drift.approaches.registry import with_param
 from compound_drift.evaluation.trends import mean_intervals
 from compound_drift.report.style import (
     DIVERGING,
@@ -81,8 +83,8 @@ def paired_differences(contrasts: Mapping[str, tuple[pd.DataFrame, pd.DataFrame]
 @plot
 def static_models(scores: pd.DataFrame) -> Figure:
     """Above, every setting's accuracy; below, the mean at each number of neighbours."""
-    by_k = scores[scores["similarity"] != "cos"]
-    by_k = by_k.assign(k=by_k["param"].str[1:].astype(int))
+    by_k = with_param(scores, "k")
+    lines = dict(zip(sorted(by_k["approach"].unique()), cycle([("s", "--"), ("o", "-")]), strict=False))
     estimates = list(scores.groupby("estimate"))[::-1]
     figure, axes = panels(len(estimates) * (1 + bool(len(by_k))), len(estimates), 4.8, 2.7)
     hues = {"hue": "similarity", "hue_order": list(SIMILARITY_COLOURS), "palette": SIMILARITY_COLOURS}
@@ -91,10 +93,9 @@ def static_models(scores: pd.DataFrame) -> Figure:
         ax.set_title(f"{estimate} time")
     for ax, (estimate, _) in zip(axes[len(estimates) :], estimates, strict=False):
         means = mean_intervals(by_k[by_k["estimate"] == estimate], ["approach", "similarity", "k"], "accuracy")
-        for (approach, similarity), own in means.groupby(["approach", "similarity"]):
-            line = "o-" if approach == "word2vec" else "s--"
-            style = {"marker": line[0], "linestyle": line[1:]}
-            band(ax, own, "k", SIMILARITY_COLOURS[str(similarity)], f"{approach} {similarity}", **style)
+        for (approach, similarity), drawn in means.groupby(["approach", "similarity"]):
+            style = dict(zip(("marker", "linestyle"), lines[approach], strict=True))
+            band(ax, drawn, "k", SIMILARITY_COLOURS[str(similarity)], f"{approach} {similarity}", **style)
         ks = sorted(by_k["k"].unique())
         ax.set(xscale="log", xlabel="neighbours (k)", ylabel="mean accuracy", title=f"{estimate} time")
         ax.set_xticks(ks, list(map(str, ks)))
@@ -112,9 +113,9 @@ def layers(scores: pd.DataFrame) -> Figure:
     )
     for ax, (model, rows) in zip(axes, models, strict=True):
         means = mean_intervals(rows, ["estimate", "similarity", "layer"], "accuracy")
-        for (estimate, similarity), own in means.groupby(["estimate", "similarity"]):
+        for (estimate, similarity), drawn in means.groupby(["estimate", "similarity"]):
             label, dashes = f"{estimate} time, {str(similarity)[4:]} level", "--" if similarity == "cos-type" else "-"
-            band(ax, own, "layer", ESTIMATE_COLOURS[str(estimate)], label, linestyle=dashes)
+            band(ax, drawn, "layer", ESTIMATE_COLOURS[str(estimate)], label, linestyle=dashes)
         ax.axhline(0.5, color=GREY, linewidth=0.6)
         ax.set(title=model, xlabel="layer", ylabel="mean accuracy")
         whole_ticks(ax, 7)
@@ -127,9 +128,9 @@ def order_by_layer(orders: pd.DataFrame) -> Figure:
     views = list(orders.groupby("vectors", sort=False))
     figure, axes = panels(len(views), 2, 4.6, 2.6, sharey=True)
     for ax, (vectors, rows) in zip(axes, views, strict=True):
-        rows = rows.assign(layer=rows["param"].str[1:].astype(int)).sort_values("layer", kind="stable")
-        for number, (model, own) in enumerate(rows.groupby("approach", sort=False)):
-            ax.plot(own["layer"], own["order"], marker=MARKERS[number % len(MARKERS)], linewidth=1, label=model)
+        rows = with_param(rows, "layer").sort_values("layer", kind="stable")
+        for number, (model, drawn) in enumerate(rows.groupby("approach", sort=False)):
+            ax.plot(drawn["layer"], drawn["order"], marker=MARKERS[number % len(MARKERS)], linewidth=1, label=model)
         ax.axhline(0.5, color=GREY, linewidth=0.6)
         title = f"{vectors}, {'within' if '-' in str(vectors) else 'across'} time"
         ax.set(title=title, xlabel="layer", ylabel="chance that high exceeds low")
@@ -144,9 +145,9 @@ def ablation(drops: pd.DataFrame) -> Figure:
     figure, axes = panels(len(parameters), 4, 2.5, 1 + 0.5 * len(models), sharex=True, sharey=True)
     for ax, (parameter, rows) in zip(axes, parameters, strict=True):
         for offset, (rating, colour) in enumerate(RATING_COLOURS.items(), -1):
-            if len(own := rows[rows["rating"] == rating]):
-                places = own["approach"].map(models.index) + offset * 0.25
-                ax.scatter(own["drop"], places, s=12, color=colour, alpha=0.7, linewidths=0, label=f"{rating} rating")
+            if len(drawn := rows[rows["rating"] == rating]):
+                places = drawn["approach"].map(models.index) + offset * 0.25
+                ax.scatter(drawn["drop"], places, s=12, color=colour, alpha=0.7, linewidths=0, label=f"{rating} rating")
         ax.set_yticks(range(len(models)), models)
         ax.set(title=f"changing {parameter}", xlabel="drop in accuracy")
         ax.set_ylim(len(models) - 0.5, -0.5)
