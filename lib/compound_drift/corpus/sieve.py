@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 from numpy.typing import ArrayLike
@@ -87,16 +88,26 @@ def sifted(settings: Corpus, cache: Cache, workers: Workers, keys: Sequence[byte
 
 
 def _sift(folder: Path, listings: Sequence[Path], sieve: Sieve, tagging: Tagging) -> None:
-    passed, sizes = [], []
+    passed, described, words = [], [], []
     for listing in listings:
         table = read_table(listing)
         texts = table["text"].to_pylist()
         passed.append(table.filter(pa.array(map(sieve.may_match, texts), pa.bool_())))
-        sizes.append(_by_year(table.drop_columns("text").to_pandas(), [len(text.split()) for text in texts]))
+        described.append(table.select(["year", "fields"]))
+        words.append(_words_in(table["text"]))
     table = pa.concat_tables(passed)
     lengths = tag_into(folder, table["text"].to_pylist(), tagging, sieve.wants_paragraph, sieve.may_match)
     pq.write_table(table.filter(pa.array(lengths > 0)), folder / "listing.parquet", write_statistics=False)
-    pd.concat(sizes).to_parquet(folder / WORDS, index=False)
+    _by_year(pa.concat_tables(described).to_pandas(), np.concatenate(words)).to_parquet(folder / WORDS, index=False)
+
+
+def _words_in(texts: pa.ChunkedArray) -> np.ndarray:
+    """Runs of bytes between spaces, counted without making a string of each."""
+    ended = pc.binary_join_element_wise(texts.cast(pa.string()), "", " ").combine_chunks()
+    _, offsets, data = ended.buffers()
+    bounds = np.frombuffer(offsets, np.int32, len(ended) + 1)
+    is_space = np.frombuffer(data, np.uint8, bounds[-1]) <= ord(" ")
+    return np.diff(np.searchsorted(np.flatnonzero(is_space[1:] > is_space[:-1]), bounds))
 
 
 def _merge(folder: Path, sifted: Sequence[Path], found: Surveyed, tagging: Tagging) -> None:
