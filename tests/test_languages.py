@@ -3,6 +3,7 @@
 import pytest
 from corpus_files import sentence, stored, texts_of
 
+from compound_drift.approaches.registry import in_study
 from compound_drift.base.messages import StudyError
 from compound_drift.language import get_language, language_warning
 from compound_drift.language.spelling import skeleton
@@ -125,7 +126,7 @@ def test_a_german_corpus_is_read_as_german_or_noticed(tmp_path, capsys):
 def test_a_study_that_names_no_transformer_gets_its_languages(tmp_path):
     def models(text, **flags):
         (tmp_path / "study.toml").write_text(text)
-        return set_up(study=tmp_path / "study.toml", **flags).study.tables["transformers"].models
+        return tuple(each.name for each in in_study(set_up(study=tmp_path / "study.toml", **flags).study))
 
     assert models("[transformers]") == ("BERT",)
     assert models('[corpus]\nlanguage = "de"\n[transformers]') == models("[transformers]", language="DE")

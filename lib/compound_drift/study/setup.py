@@ -7,7 +7,6 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError,
 
 from compound_drift.approaches import registry
 from compound_drift.approaches.transformers.encoders import check_device
-from compound_drift.approaches.transformers.features import Transformer
 from compound_drift.base.cache import Cache, cache_root, results_root
 from compound_drift.base.messages import StudyError
 from compound_drift.base.study import Study, explain, read_study, study_file
@@ -58,15 +57,6 @@ def _overridden(study: Study, options: Options) -> Study:
     return study if options.seed is None else study.model_copy(update={"seed": options.seed})
 
 
-def _in_language(study: Study, code: str) -> Study:
-    """A study that names no transformer gets its language's."""
-    language = get_language(code)
-    study = study.with_("corpus", language=language.code)
-    if Transformer.table in study.tables and "models" not in study.tables[Transformer.table].model_fields_set:
-        study = study.with_(Transformer.table, models=(language.encoder,))
-    return study
-
-
 @dataclass(frozen=True)
 class Setup:
     options: Options
@@ -89,7 +79,7 @@ def set_up(**flags: object) -> Setup:
         raise StudyError(f"Bad parameter: {explain(error)}.") from error
     check_device(options.device)
     study = _overridden(registry.checked(read_study(options.study), study_file(options.study)), options)
-    study = _in_language(study, options.language or study.corpus.language)
+    study = study.with_("corpus", language=get_language(options.language or study.corpus.language).code)
     cache = Cache(options.cache.resolve() if options.cache else cache_root())
     out = (options.out or results_root() / study.name).expanduser().resolve()
     return Setup(options, study, cache, Workers(options.jobs, options.scheduler), out)
