@@ -2,6 +2,7 @@
 
 import errno
 import os
+import signal
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from compound_drift.base.cache import Cache, cache_root
-from compound_drift.base.messages import StudyError
+from compound_drift.base.messages import StudyError, notice
 
 app = typer.Typer(
     help="Follow noun compounds through time, and predict how literal they are today.",
@@ -25,19 +26,17 @@ Corpus = Annotated[Path | None, typer.Option(help="A corpus file or folder, in p
 Ratings = Annotated[
     list[Path] | None, typer.Option(help="Ratings or a list of compounds. Repeat it for several files.")
 ]
+Language = Annotated[str | None, typer.Option(help="The corpus's language, en or de.  [default: the study's, or en]")]
 Out = Annotated[Path | None, typer.Option(help="Where results go.  [default: results/<study>]")]
 Jobs = Annotated[int | None, typer.Option(min=1, help="Pieces of work at a time.  [default: every core]")]
 Device = Annotated[str, typer.Option(help="Where transformers run: auto, cpu, cuda, cuda:N or mps.")]
 Scheduler = Annotated[str | None, typer.Option(help="A Dask scheduler's address, to run on its workers.")]
 
 
-def _opened(context: typer.Context) -> Any:
-    from compound_drift.pipeline.results import prepare_folder
-    from compound_drift.pipeline.run import Run
+def _set_up(context: typer.Context) -> Any:
+    from compound_drift.study.setup import set_up
 
-    opened = Run(**{name: value for name, value in context.params.items() if name != "compound"})
-    prepare_folder(opened)
-    return opened
+    return set_up(**{name: value for name, value in context.params.items() if name != "compound"})
 
 
 @app.command()
@@ -46,6 +45,7 @@ def run(
     study: Study = "demo",
     corpus: Corpus = None,
     ratings: Ratings = None,
+    language: Language = None,
     out: Out = None,
     jobs: Jobs = None,
     device: Device = "auto",
@@ -54,7 +54,7 @@ def run(
     """Run a study, from its corpus to its report, and print the report's path."""
     from compound_drift.runner import run_study
 
-    print(run_study(_opened(context)))
+    print(run_study(_set_up(context)))
 
 
 @app.command()
@@ -63,33 +63,33 @@ def features(
     study: Study = "demo",
     corpus: Corpus = None,
     ratings: Ratings = None,
+    language: Language = None,
     out: Out = None,
     jobs: Jobs = None,
     device: Device = "auto",
     scheduler: Scheduler = None,
 ) -> None:
     """Write a study's feature table alone, and print its path. A list of compounds will do; no ratings are needed."""
-    from compound_drift.pipeline import results
+    from compound_drift.study.results import write_features
 
-    opened = _opened(context)
-    path = results.write_features(opened)
-    results.write_provenance(opened, results.read_provenance(opened.out)["files"])
-    print(path)
+    print(write_features(_set_up(context)))
 
 
 @app.command()
 def count(
     corpus: Annotated[str, typer.Argument(help="A corpus file or folder, or a study, whose corpus is then used.")],
     compounds: Annotated[list[str], typer.Argument(metavar="COMPOUND...", help='Such as "gold mine".')],
+    language: Language = None,
     jobs: Jobs = None,
 ) -> None:
     """Count compounds in each decade of a corpus, in all their spellings."""
-    from compound_drift.base.workers import Workers
-    from compound_drift.pipeline.counting import corpus_settings, count_by_decade
+    from compound_drift.compounds.search import corpus_of, search
 
-    counts = count_by_decade(corpus_settings(corpus), compounds, Cache(cache_root()), Workers(jobs))
-    for row in [("compound", "decade", "count"), *counts]:
+    found = search(corpus_of(corpus, language), compounds, Cache(cache_root()), jobs)
+    for row in [("compound", "decade", "count"), *found.counts]:
         print(*row, sep="\t")
+    for note in found.notes():
+        notice(note)
 
 
 @app.command()
@@ -99,18 +99,16 @@ def trace(
     study: Annotated[str, typer.Option(help=STUDY_HELP)] = "demo",
     corpus: Corpus = None,
     ratings: Ratings = None,
+    language: Language = None,
     out: Out = None,
     jobs: Jobs = None,
     device: Device = "auto",
     scheduler: Scheduler = None,
 ) -> None:
     """Tell one compound's history, as text and as a page, whose path is printed last."""
-    from compound_drift.pipeline import tracing
+    from compound_drift.traces.tracing import write_trace
 
-    opened = _opened(context)
-    traced = tracing.trace(opened, compound)
-    print(traced)
-    print(traced.save(opened.out / "traces"))
+    print(*write_trace(_set_up(context), compound), sep="\n")
 
 
 @app.command()
@@ -121,14 +119,25 @@ def init(folder: Annotated[Path, typer.Argument(help="It is made if it is not th
     print(write_template(folder))
 
 
+def _stop(*_: object) -> None:
+    # typer would swallow a KeyboardInterrupt without a word.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    print("\nStopped. Finished work is kept: the same command goes on from there.", file=sys.stderr)
+    sys.exit(130)
+
+
 def main() -> None:
+    """The command, with each fault that a user can mend as one line."""
+    signal.signal(signal.SIGINT, _stop)
     try:
         os.environ.setdefault("MPLCONFIGDIR", str(cache_root() / "matplotlib"))
         app()
     except StudyError as error:
         sys.exit(f"Error: {error}")
     except MemoryError:
-        sys.exit("Error: out of memory. Finished work is kept: run the command again, with a lower --jobs.")
+        sys.exit(
+            "Error: out of memory. Finished work is kept. Free some memory or split the longest texts, and run again."
+        )
     except OSError as error:
         # numpy reports a full disk with no error number.
         full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) or "requested and" in str(error)

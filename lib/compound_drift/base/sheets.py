@@ -9,7 +9,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import BinaryIO, NamedTuple
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 from more_itertools import peekable
 
@@ -18,6 +18,8 @@ from compound_drift.base.messages import StudyError
 
 HEADER_LINES = 100
 SAMPLE_BYTES = 1 << 20
+MAX_WORKBOOK = 128 << 20  # bytes, unpacked
+MAX_CELLS = 10_000_000  # counting the empty ones above and to the left of a filled one
 SEPARATORS = "\t;,|"
 _MIDNIGHT = re.compile(r"^([\d-]{10}) 00:00:00$")
 
@@ -85,6 +87,7 @@ def read_sheet(
     *,
     bare_column: str | None = None,
     remark: Remark = at_once,
+    max_workbook: int = MAX_WORKBOOK,
 ) -> Sheet:
     """The table under the first row that names a `wanted` column.
 
@@ -95,7 +98,7 @@ def read_sheet(
     if name.lower().endswith((".xls", ".ods", ".numbers")):
         raise StudyError(f"{name}: this kind of workbook cannot be read. Save it as .xlsx or as CSV.")
     if name.lower().endswith((".xlsx", ".xlsm")):
-        top, header, rows = _workbook(open_bytes, name, wanted, remark)
+        top, header, rows = _workbook(_worksheets(open_bytes, name, max_workbook), name, wanted, remark)
     else:
         top, header, rows = _delimited(open_bytes, name, wanted, encoding, remark)
     if header is None:
@@ -196,30 +199,43 @@ def _are_plain_rows(lines: list[str], quoted_width: int, width: int) -> bool:
     return quoted_width != width or (bool(full) and 2 * sum(full) >= len(full))
 
 
-def _worksheets(open_bytes: Opener, name: str) -> Iterator[tuple[str, list[Row]]]:
+def _worksheets(open_bytes: Opener, name: str, limit: int) -> Iterator[tuple[str, list[Row]]]:
     """Each visible worksheet's title and filled rows."""
     import openpyxl
 
+    size = 0
     try:
-        with open_bytes() as file, closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book:
-            for sheet in (sheet for sheet in book.worksheets if sheet.sheet_state == "visible"):
-                sheet.reset_dimensions()  # some programs write them too small
-                rows = (["" if v is None else _MIDNIGHT.sub(r"\1", str(v)) for v in row] for row in sheet.values)
-                yield sheet.title, [(number, cells) for number, cells in enumerate(rows, 1) if "".join(cells).strip()]
+        with open_bytes() as file:
+            # zipfile gives no more of a member than its listed size.
+            if sum(member.file_size for member in ZipFile(file).infolist()) > limit:
+                raise StudyError(f"{name}: unpacked, it is larger than the limit of {limit >> 20} MiB. Save it as CSV.")
+            with closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book:
+                for sheet in (sheet for sheet in book.worksheets if sheet.sheet_state == "visible"):
+                    sheet.reset_dimensions()  # some programs write them too small
+                    rows = []
+                    for number, values in enumerate(sheet.values, 1):
+                        if (size := size + len(values) + 1) > MAX_CELLS:
+                            raise StudyError(f"{name}: more than the limit of {MAX_CELLS:,} cells. Save it as CSV.")
+                        cells = ["" if value is None else _MIDNIGHT.sub(r"\1", str(value)) for value in values]
+                        rows += [(number, cells)] * bool("".join(cells).strip())
+                    yield sheet.title, rows
     except (BadZipFile, KeyError, OSError, SyntaxError, ValueError, zlib.error) as error:
         raise StudyError(f"{name}: not a readable Excel workbook ({error}). Save it again.") from error
 
 
-def _workbook(open_bytes: Opener, name: str, wanted: Collection[str], remark: Remark) -> Layout:
+def _workbook(sheets: Iterable[tuple[str, list[Row]]], name: str, wanted: Collection[str], remark: Remark) -> Layout:
     """The first worksheet that has the header, or else the first that has anything."""
     found = [
         (title, rows, _header((Header(n, cells, n) for n, cells in rows if n <= HEADER_LINES), wanted))
-        for title, rows in _worksheets(open_bytes, name)
+        for title, rows in sheets
         if rows
     ]
     title, rows, header = min(found, key=lambda sheet: sheet[2] is None, default=("", [], None))
     if len(found) > 1:
         remark("worksheet", f"{name}: only the worksheet {title!r} is read.")
     above = header or Header(0, [], 0)
-    under = [(n, cells + [""] * (len(above.cells) - len(cells))) for n, cells in rows if n > above.line]
-    return [(number, " ".join(cells).strip()) for number, cells in rows[:1]], header, lambda: under
+
+    def under() -> Iterator[Row]:
+        return ((n, cells + [""] * (len(above.cells) - len(cells))) for n, cells in rows if n > above.line)
+
+    return [(number, " ".join(cells).strip()) for number, cells in rows[:1]], header, under

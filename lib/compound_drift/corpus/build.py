@@ -7,56 +7,88 @@ import json
 from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from compound_drift.base.cache import Cache, Piece
 from compound_drift.base.messages import StudyError, notice
 from compound_drift.base.study import Corpus, Slice
 from compound_drift.base.workers import Workers
+from compound_drift.corpus.duplicates import remarks_on_duplicates
 from compound_drift.corpus.files import Source, checksums, corpus_files, sources_in
 from compound_drift.corpus.formats import TAGGED, Choice, choose
 from compound_drift.corpus.merge import write_store
-from compound_drift.corpus.parts import LONGEST_SENTENCE, Part
+from compound_drift.corpus.parts import LONGEST_SENTENCE, Part, read_table
 from compound_drift.corpus.raw import Tagging, tagged_parts
 from compound_drift.corpus.store import FORMAT_VERSION, Store
 from compound_drift.corpus.survey import in_groups, survey
 from compound_drift.corpus.tagged import read_part
-from compound_drift.language import get_language, tagger
+from compound_drift.language import get_language, language_warning, tagger
 
 # Raise this when a reader changes, so that cached corpora are read again. Tags are kept.
-VERSION = 2
+VERSION = 3
+# The language is checked on so many tokens of a tagged corpus, or characters of each of some raw texts.
+SAMPLE = 5000
+
+
+class Surveyed(NamedTuple):
+    """A corpus's format, the listing of each part with its files, and what the user is to be told."""
+
+    format: str
+    listings: list[tuple[Path, list[Source]]]
+    remarks: list[str]
 
 
 def build_store(settings: Corpus, span: Slice | None, cache: Cache, workers: Workers) -> Store:
     """The store of all the corpus's years. `span` only decides what is refused and what is reported."""
-    model = None
-    if settings.spacy_model:
-        model = tagger.find_model(settings.spacy_model, lambda folder: checksums(corpus_files(folder), folder, cache))
-    tagging, sums = Tagging(get_language(), model), input_checksums(settings, cache)
-    reading = settings.model_dump(exclude={"path", "package", "sources", "spacy_model", "enriched", "note"})
-    key = (VERSION, FORMAT_VERSION, tagging.identity, reading, sums)
+    tagging, key = identify(settings, cache)
     stored = cache.piece("store", key, write_store)
     if not stored.is_whole():
-        choice = _choice(settings, cache)
-        groups = list(in_groups(choice.texts)) or [[]]
-        surveys = [
-            cache.piece("survey", (key, number), survey, group, choice.format, settings, choice.sources_table)
-            for number, group in enumerate(groups)
-        ]
-        workers.finish(surveys)
-        found = [json.loads((piece.folder / "survey.json").read_text()) for piece in surveys]
-        _require_text({year for summary in found for year in summary["years"]}, span, settings)
-        remarks = {kind: remark for summary in reversed(found) for kind, remark in summary["remarks"].items()}
-        listings = [
-            (piece.folder / f"{number + 1}.parquet", group)
-            for piece, summary, group in zip(surveys, found, groups, strict=True)
-            for number in range(summary["parts"])
-        ]
-        pieces, parts = _parts(listings, choice.format, settings, tagging, cache)
+        kind, listings, remarks = surveyed(settings, key, span, cache, workers)
+        pieces, parts = _parts(listings, kind, settings, tagging, cache)
         workers.finish(pieces)
-        workers.finish([cache.piece("store", key, write_store, parts, [*choice.remarks, *remarks.values()])])
+        if kind in TAGGED and parts:
+            remarks += remarks_on_duplicates(piece.folder / "documents.parquet" for piece in pieces)
+            part = parts[0]()
+            remarks += _other_language(settings, part.types["form"].take(part.tokens[:SAMPLE]).to_pylist())
+        workers.finish([cache.piece("store", key, write_store, parts, remarks, tagging.language.code)])
     store = Store(stored.folder)
     _report(store, span, settings)
     return store
+
+
+def identify(settings: Corpus, cache: Cache) -> tuple[Tagging, tuple]:
+    """How a corpus is tagged if it is raw, and a key that holds that, its files and how they are read."""
+    model = None
+    if settings.spacy_model:
+        model = tagger.find_model(settings.spacy_model, lambda folder: checksums(corpus_files(folder), folder, cache))
+    tagging, sums = Tagging(get_language(settings.language), model), input_checksums(settings, cache)
+    reading = settings.model_dump(exclude={"path", "package", "sources", "metadata", "spacy_model", "enriched", "note"})
+    return tagging, (VERSION, FORMAT_VERSION, tagging.identity, reading, sums)
+
+
+def surveyed(settings: Corpus, key: tuple, span: Slice | None, cache: Cache, workers: Workers) -> Surveyed:
+    """Read and date every text, before any is tagged. Studies and searches both start here."""
+    choice = _choice(settings, cache)
+    groups = list(in_groups(choice.texts)) or [[]]
+    surveys = [
+        cache.piece("survey", (key, number), survey, group, choice.format, settings, choice.sources_table)
+        for number, group in enumerate(groups)
+    ]
+    workers.finish(surveys)
+    found = [json.loads((piece.folder / "survey.json").read_text()) for piece in surveys]
+    _require_text({year for summary in found for year in summary["years"]}, span, settings)
+    remarks = {kind: remark for summary in reversed(found) for kind, remark in summary["remarks"].items()}
+    listings = [
+        (piece.folder / f"{number + 1}.parquet", group)
+        for piece, summary, group in zip(surveys, found, groups, strict=True)
+        for number in range(summary["parts"])
+    ]
+    spread = [] if choice.format in TAGGED else listings[:: 1 + len(listings) // 8]
+    texts = [text for listing, _ in spread for text in read_table(listing, ["text"])["text"][:20].to_pylist()]
+    warnings = _other_language(settings, [text[:SAMPLE] for text in texts])
+    if choice.format not in TAGGED:
+        warnings += remarks_on_duplicates(listing for listing, _ in listings)
+    return Surveyed(choice.format, listings, [*choice.remarks, *remarks.values(), *warnings])
 
 
 def input_checksums(settings: Corpus, cache: Cache | None = None) -> dict[str, str]:
@@ -72,10 +104,11 @@ def input_checksums(settings: Corpus, cache: Cache | None = None) -> dict[str, s
         name = f"{settings.package} {importlib.metadata.version(settings.package)}"
         return {name: hashlib.sha256(listing.encode()).hexdigest()}
     files = corpus_files(settings.path, cache)
-    if settings.sources:
-        if not settings.sources.is_file():
-            raise StudyError(f"{settings.sources}: no such file (`sources` under [corpus]).")
-        files[f"sources: {settings.sources.name}"] = settings.sources
+    for key in ("sources", "metadata"):
+        if table := getattr(settings, key):
+            if not table.is_file():
+                raise StudyError(f"{table}: no such file (`{key}` under [corpus]).")
+            files[f"{key}: {table.name}"] = table
     return checksums(files, settings.path, cache)
 
 
@@ -89,18 +122,15 @@ def _choice(settings: Corpus, cache: Cache) -> Choice:
     choice = choose(list(sources_in(corpus_files(settings.path, cache))), settings, settings.path)
     if choice.format in TAGGED and not ascii_alike:
         raise StudyError(f"{settings.path}: tagged files cannot be read as {settings.encoding}. Save them as UTF-8.")
-    if table := settings.sources:
+    if table := settings.metadata or settings.sources:
         choice = choice._replace(sources_table=next(sources_in({table.name: table}), None))
-    if choice.format in TAGGED:
-        unused = ["text_column", "spacy_model"] + ["sources"] * (choice.format != "coha")
-        unused += ["date_column", "id_column"] * (choice.format == "coha")
-    else:
-        unused = ["columns", "tagset", "sources"] + ["text_column", "date_column", "id_column"] * (
-            choice.format == "txt"
-        )
-    remarks = [f"`{key}` under [corpus] has no effect on {choice.format}." for key in unused if getattr(settings, key)]
-    table_source = choice.sources_table if choice.format == "coha" else None
-    return choice._replace(sources_table=table_source, remarks=choice.remarks + remarks)
+    unused = ["text_column", "spacy_model"] if choice.format in TAGGED else ["columns", "tagset"]
+    unused += ["sources"] * bool(settings.metadata)
+    if choice.format in ("txt", "tei", "tei-tagged", "coha"):
+        unused += ["text_column"] + ["date_column", "id_column"] * (not choice.sources_table)
+    unused = [key for key in dict.fromkeys(unused) if getattr(settings, key)]
+    remarks = [f"`{key}` under [corpus] has no effect on {choice.format}." for key in unused]
+    return choice._replace(remarks=choice.remarks + remarks)
 
 
 def _parts(
@@ -116,6 +146,11 @@ def _parts(
     if tagging.model:
         tagger.load_tagger(*tagging)
     return tagged_parts([listing for listing, _ in listings], tagging, cache)
+
+
+def _other_language(settings: Corpus, sample: list[str]) -> list[str]:
+    warning = language_warning(get_language(settings.language), sample)
+    return [f"{settings.path or settings.package}: {warning}"] if warning else []
 
 
 def _require_text(years: Collection[int], span: Slice | None, settings: Corpus) -> None:

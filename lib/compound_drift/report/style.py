@@ -1,5 +1,6 @@
 """One look for every plot."""
 
+import io
 from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any
@@ -30,6 +31,7 @@ ESTIMATE_COLOURS = {"within": GREEN, "across": PURPLE}
 COMPOUND_COLOURS = (BLACK, GREEN, PURPLE, ORANGE, SKY, GREY)
 DIVERGING = LinearSegmentedColormap.from_list("diverging", [BLUE, "white", VERMILION])
 MARKERS = "os^DvP"
+COMPOUND_MARKERS = MARKERS + "X*<>hp"
 STYLE: Any = {
     "font.size": 9,
     "axes.titlesize": 9,
@@ -47,6 +49,13 @@ STYLE: Any = {
 }
 
 
+def compound_style(number: int) -> dict[str, Any]:
+    """`color`, `marker` and `linestyle` for a plot's compounds, numbered from 0. The first 72 all differ."""
+    lap, place = divmod(number, len(COMPOUND_COLOURS))
+    marker = COMPOUND_MARKERS[(number + lap // 2) % len(COMPOUND_MARKERS)]
+    return {"color": COMPOUND_COLOURS[place], "marker": marker, "linestyle": ("-", "--", ":", "-.")[lap % 4]}
+
+
 def plot(draw: Callable[..., Figure]) -> Callable[..., Figure | None]:
     """Draw in the project's style. With no data in its first argument there is no figure."""
 
@@ -58,11 +67,20 @@ def plot(draw: Callable[..., Figure]) -> Callable[..., Figure | None]:
     return styled
 
 
+class Picture(Figure):
+    """Shows itself in a notebook, which a plain figure does only once pyplot has been used."""
+
+    def _repr_png_(self) -> bytes:
+        with mpl.rc_context(STYLE):
+            self.savefig(image := io.BytesIO(), format="png", dpi=100)
+        return image.getvalue()
+
+
 def panels(count: int, columns: int, width: float, height: float, **sharing: Any) -> tuple[Figure, list[Axes]]:
     """`width` and `height` are one panel's, in inches."""
     columns = min(columns, count)
     rows = -(-count // columns)
-    figure = Figure(figsize=(max(width * columns, 5.5), height * rows + 0.5), layout="constrained")
+    figure = Picture(figsize=(max(width * columns, 5.5), height * rows + 0.5), layout="constrained")
     axes = list(np.ravel(figure.subplots(rows, columns, squeeze=False, **sharing)))
     for spare in axes[count:]:
         spare.remove()

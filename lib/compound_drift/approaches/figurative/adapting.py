@@ -59,7 +59,7 @@ def _corrected(probabilities: np.ndarray, unit: np.ndarray, known: np.ndarray, t
 
 
 def adapt(judged: Judged, uses: pd.DataFrame, labels: pd.Series | Sequence[str]) -> Judged:
-    """`labels` has one of `LABELS`, or nothing, for each row by position. A compound without labels is left as it was."""
+    """`labels` has one of `LABELS`, or nothing, for each row by position. Unlabelled compounds are unchanged."""
     given = pd.Series(np.asarray(labels, object)).fillna("").to_numpy()
     if len(given) != len(uses):
         raise StudyError(f"There are {len(given)} labels for {len(uses)} uses.")
