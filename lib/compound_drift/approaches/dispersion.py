@@ -28,11 +28,13 @@ def frequency_counts(corpus: JoinedCorpus, census: Census) -> dict[str, np.ndarr
 
 def family_sizes(corpus: JoinedCorpus, census: Census) -> dict[str, np.ndarray]:
     """How many distinct compounds have each target's modifier, and how many its head."""
-    pairs, vocabulary = census.noun_pairs(), corpus.vocabulary
-    return {
-        role: _of(vocabulary.roles[role], np.bincount(pairs[role], minlength=len(vocabulary)))
-        for role in ("modif", "head")
-    }
+    pairs, members, vocabulary = census.noun_pairs(), census.family_members(), corpus.vocabulary
+    sizes = {}
+    for role in ("modif", "head"):
+        words = members.loc[members["role"] == role, "word"].to_numpy()
+        words = np.r_[words, pairs[role]] if corpus.store.language.written_open else words
+        sizes[role] = _of(vocabulary.roles[role], np.bincount(words, minlength=len(vocabulary)))
+    return sizes
 
 
 def _write(folder: Path, corpus: JoinedCorpus, approach: "Frequency", censuses: dict[Comparison, Census]) -> None:

@@ -54,17 +54,17 @@ def _sparse_product(data: np.ndarray, indices: np.ndarray, ends: np.ndarray, den
 
 
 class Space:
-    """Candidates in alphabetical order, with their dense vectors or sparse counts."""
+    """Words in alphabetical order, with dense vectors or sparse counts. A `barred` one is no word's neighbour."""
 
-    def __init__(self, words: np.ndarray, vectors: Any, vocabulary_size: int) -> None:
+    def __init__(self, words: np.ndarray, vectors: Any, vocabulary_size: int, barred: np.ndarray | None = None) -> None:
         self.sparse = issparse(vectors)
         squares = vectors.astype(float).power(2).sum(axis=1) if self.sparse else np.einsum("ij,ij->i", vectors, vectors)
         self.words, self.vectors, self.lengths = words, vectors, np.sqrt(squares)
         # The spare last cell answers for word -1, a constituent that the corpus lacks.
         self.row_of = np.full(vocabulary_size + 1, -1)
         self.row_of[words] = np.where(squares > 0, np.arange(len(words)), -1)
-        self.has_vector = squares > 0
-        self.lengths[~self.has_vector] = 1
+        self.is_candidate = squares > 0 if barred is None else (squares > 0) & ~barred
+        self.lengths[squares == 0] = 1
 
     def neighbourhoods(self, words: np.ndarray, k: int) -> dict[int, Neighbourhood]:
         """For those of the words that have a vector."""
@@ -92,7 +92,7 @@ class Space:
         bar = max(lowest, float(np.partition(sample, -rank)[-rank])) if rank < len(sample) else lowest
         for least in (bar, lowest):
             close = np.flatnonzero(similarities >= least)
-            close = close[(close != itself) & self.has_vector[close]]
+            close = close[(close != itself) & self.is_candidate[close]]
             if len(close) >= k:
                 break
         distances = -similarities[close]

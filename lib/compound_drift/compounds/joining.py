@@ -206,7 +206,8 @@ class JoinedCorpus:
         kept = (classes != WordClass.PUNCTUATION)[text.tokens]
         occurrences = self.places(fine)
         targets, positions, lengths = occurrences.to_numpy().T
-        kept[positions + lengths - 1] = False
+        for step in range(1, lengths.max(initial=0)):
+            kept[positions[lengths > step] + step] = False
         kept[positions] = True
         words[positions] = vocabulary.first_target + targets
         if self.apart:

@@ -39,9 +39,9 @@ def table_of_uses(text: Text, places: pd.DataFrame, names: Sequence[str]) -> pd.
         if text.store.has_source:
             source, spans = text.store.source(document)
             offsets = spans[inside - [0, 0, 1, 1], [0, 0, 1, 1]]
-            passages, at = ((source, each) for each in offsets.tolist()), offsets[:, 1]
+            passages, at = [(source, each) for each in offsets.tolist()], offsets[:, 1]
         else:
-            passages, at = _respaced(forms, text.tokens[first:stop], inside), inside[:, 1]
+            passages, at = list(_respaced(forms, text.tokens[first:stop], inside)), inside[:, 1]
         name = _UNSTABLE.sub("", document["id"])
         for place, (source, (opening, start, end, close)) in zip(at.tolist(), passages, strict=True):
             around = source[max(start - ID_CHARACTERS, 0) : end + ID_CHARACTERS]

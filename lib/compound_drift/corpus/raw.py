@@ -97,7 +97,7 @@ def tag_into(folder: Path, texts: list[str], tagging: Tagging, *wanted: Callable
 def gathered(listing: Path, folders: Sequence[Path], tagging: Tagging) -> Part:
     """A listing's texts with their tags, which lie somewhere in `folders`."""
     tables: list[pa.Table] = []
-    tagged = {}
+    tagged: dict[int, tuple[np.ndarray, np.ndarray]] = {}
     for folder in folders:
         tokens, stops = np.load(folder / "tokens.npy"), json.loads((folder / "stops.json").read_text())
         tokens[tokens > 0] += sum(map(len, tables))

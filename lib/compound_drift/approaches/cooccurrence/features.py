@@ -85,11 +85,12 @@ def _write_neighbours(
         vocabulary, whole.frequencies(size), settings.stop_contexts, settings.min_context_count
     )
     contexts = np.flatnonzero(allowed & _contexts(corpus, frequencies))
+    is_noun, is_modifier = vocabulary.classes == WordClass.NOUN, np.isin(np.arange(size), vocabulary.roles["modif"])
     spaces = []
     for span, counts in zip(comparison.spans, frequencies, strict=True):
-        nouns = vocabulary.in_order((vocabulary.classes == WordClass.NOUN) & (counts > 0))
-        rows = Counter(corpus.joined(span), contexts, size, settings.window).around_words(nouns)
-        spaces.append(Space(nouns, rows, size))
+        words = vocabulary.in_order((is_noun | is_modifier) & (counts > 0))
+        rows = Counter(corpus.joined(span), contexts, size, settings.window).around_words(words)
+        spaces.append(Space(words, rows, size, barred=~is_noun[words]))
     values = neighbour_values(spaces, vocabulary.roles, settings.neighbours)
     table.write_parquet(comparison.rows(values, "", corpus.names), folder / ROWS)
     if comparison.within and comparison.granularity == "coarse":
