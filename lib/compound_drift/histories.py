@@ -1,0 +1,136 @@
+"""`history` and `discover`: from a corpus to the histories of its compounds."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from matplotlib.figure import Figure
+
+from compound_drift.base.cache import Cache, cache_root
+from compound_drift.base.messages import StudyError, notice
+from compound_drift.base.study import Corpus
+from compound_drift.base.workers import Workers
+from compound_drift.compounds.search import candidates, corpus_of, search
+from compound_drift.history import discovery
+from compound_drift.history.answer import JUDGED_LANGUAGES, Answer, answer
+from compound_drift.history.change import TURNED
+from compound_drift.history.labels import Given, label_files, read_labels
+from compound_drift.history.sampling import MOST_JUDGED
+from compound_drift.language import get_language
+from compound_drift.report import history_files, history_page, history_plots
+
+if TYPE_CHECKING:
+    from ipywidgets import VBox
+
+Place = str | os.PathLike
+MOST_TOLD = 100  # of the compounds that `discover` finds, on its page
+
+
+@dataclass(frozen=True, repr=False)
+class History(Answer):
+    """The data frames `verdicts`, `shares`, `uses`, `examples`, `words` and `groups`. It prints as its sentences."""
+
+    title: str
+    told: tuple[str, ...]  # the compounds on the page
+    language: str
+    label_files: tuple[Path, ...] = ()
+
+    def plot(self, compound: str | None = None) -> Figure:
+        """One compound's share and frequency over time or, without one, the figure for the whole list."""
+        if compound is not None or len(self.told) == 1:
+            return history_page.compound_figure(self, self._named(compound))
+        told = self.told or self.verdicts["compound"].head(MOST_TOLD)
+        return history_plots.overview(self.verdicts[self.verdicts["compound"].isin(told)], self.shares)
+
+    def save(self, folder: Place = "results/history") -> Path:
+        """Write the command's files, and return the page's path."""
+        return history_files.write_history(self, Path(folder).expanduser(), self.title, self.told, self.label_files)
+
+    def label(self, compound: str | None = None, file: Place = "labels.csv") -> "VBox":
+        """Buttons to label a compound's uses with. Each click is saved in `file`, which `labels` then takes."""
+        from compound_drift.labelling import labelling_widget
+
+        return labelling_widget(self, self._named(compound), Path(file))
+
+    def _named(self, compound: str | None) -> str:
+        names = list(self.verdicts["compound"])
+        name = names[0] if compound is None else get_language(self.language).compound(compound).name
+        if name not in names:
+            raise StudyError(f"{compound!r} is not in this history, which has {', '.join(names[:MOST_TOLD])}.")
+        return name
+
+    def __str__(self) -> str:
+        return "\n".join(self.verdicts["sentence"][self.verdicts["compound"].isin(self.told)])
+
+    __repr__ = __str__
+
+    def _repr_html_(self) -> str:
+        return history_page.fragment(self, self.told[0]) if len(self.told) == 1 else history_page.sentences(self, self.told)
+
+
+def _settings(corpus: Place, language: str | None) -> Corpus:
+    if corpus == "public" and not Path(corpus).exists():
+        raise StudyError("There is no `public` corpus yet. Give a file, a folder, a study file, or `demo`.")
+    return corpus_of(os.fspath(corpus), language)
+
+
+def _cache(folder: Place | None) -> Cache:
+    return Cache(Path(folder).expanduser().resolve() if folder else cache_root())
+
+
+def _told(found: Answer, settings: Corpus) -> dict:
+    return vars(found) | {"notes": (*found.notes, *filter(None, [settings.note])), "language": settings.language}
+
+
+def history(
+    corpus: Place,
+    compounds: str | Iterable[str],
+    labels: Given = None,
+    by: str | None = None,
+    *,
+    language: str | None = None,
+    sample: int = MOST_JUDGED,
+    cache: Place | None = None,
+    jobs: int | None = None,
+) -> History:
+    """Whether and when each compound turned figurative in a corpus: a file, a folder, a study file, or "demo".
+
+    `labels` are your own: files or a data frame with `use` and `label`, or a mapping from the one to the other.
+    `by` names a field of the documents, such as genre. At most `sample` uses of each compound are judged.
+    """
+    settings, given = _settings(corpus, language), read_labels(labels)
+    typed = [compounds] if isinstance(compounds, str) else list(compounds)
+    names = list(dict.fromkeys(get_language(settings.language).compound(name).name for name in typed))
+    if not names:
+        raise StudyError('Name at least one compound, such as "gold mine", or give a file of them with --list.')
+    if sample < 1:
+        raise StudyError(f"The sample is {sample}, but must be 1 or more.")
+    if labels is not None and not given:
+        notice("No label is filled in, so none is used. Was the sheet saved?")
+    kept, cores = _cache(cache), Workers(jobs).cores
+    found = search(settings, names, kept, cores)
+    told = answer(
+        found.uses, found.words, names, given, by, language=settings.language, cache=kept, jobs=cores, most=sample
+    )
+    title = f"Literal and figurative uses in {Path(corpus).resolve().name}"
+    return History(**_told(told, settings), title=title, told=tuple(names), label_files=tuple(label_files(labels)))
+
+
+def discover(corpus: Place, *, language: str | None = None, cache: Place | None = None, jobs: int | None = None) -> History:
+    """The corpus's own compounds whose use changed, the clearest change first. `verdicts` has the others too."""
+    settings = _settings(corpus, language)
+    if settings.language not in JUDGED_LANGUAGES:
+        raise StudyError(
+            f"`discover` needs the judge, which has not been measured on {get_language(settings.language).name}. "
+            "`history` gives shares from your own labels."
+        )
+    kept, cores = _cache(cache), Workers(jobs).cores
+    found = search(settings, candidates(settings, kept, cores), kept, cores)
+    told = discovery.discover(found.uses, found.words, kept, cores)
+    changed = told.verdicts["compound"][told.verdicts["verdict"].isin(TURNED)]
+    if len(changed) > MOST_TOLD:
+        notice(f"The {MOST_TOLD} clearest changes are told; verdicts.csv has all {len(changed):,}.")
+    title = f"Compounds whose use changed in {Path(corpus).resolve().name}"
+    return History(**_told(told, settings), title=title, told=tuple(changed.head(MOST_TOLD)))

@@ -1,0 +1,69 @@
+"""The sentences and words that show what a share is made of."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from compound_drift.history.evidence import FIGURATIVE, LITERAL, counted
+
+EARLIEST, TYPICAL_LITERAL, TYPICAL_FIGURATIVE = KINDS = ("earliest figurative", "typical literal", "typical figurative")
+EXAMPLE_COLUMNS = ["compound", "kind", "use", "year", "document", "before", "match", "after", "figurative", "label"]
+WORD_COLUMNS = ["compound", "kind", "word", "documents", "other_documents"]
+CONFIDENT = 0.85
+SHOWN, WORDS_SHOWN = 3, 12
+READABLE = (50, 350)  # characters in a sentence
+WINDOW = 12  # words on each side
+WORD = re.compile(r"[^\W\d_]+")
+
+
+def confident(uses: pd.DataFrame) -> pd.DataFrame:
+    """The uses whose `kind` is hardly in doubt."""
+    kept = counted(uses)
+    kept = kept[np.maximum(kept["figurative"], 1 - kept["figurative"]) * (1 - kept["other"]) >= CONFIDENT]
+    return kept.assign(kind=np.where(kept["figurative"] > 0.5, FIGURATIVE, LITERAL))
+
+
+def examples(sure: pd.DataFrame, vectors: np.ndarray | None) -> pd.DataFrame:
+    """Of one compound's confident uses, the first figurative ones and those nearest the centre of each kind.
+
+    The uses' index gives their rows in `vectors`. No document is quoted twice under one heading.
+    """
+    first = sure[sure["kind"] == FIGURATIVE].sort_values(["year", "figurative"], ascending=[True, False])
+    chosen = [first.drop_duplicates("unit").head(SHOWN).assign(kind=EARLIEST)]
+    for kind, heading in ((LITERAL, TYPICAL_LITERAL), (FIGURATIVE, TYPICAL_FIGURATIVE)):
+        rows = sure[sure["kind"] == kind]
+        if rows.empty:
+            continue
+        points = np.zeros((len(rows), 1)) if vectors is None else vectors[rows.index].astype(float)
+        rows = rows.assign(
+            quoted=rows["use"].isin(chosen[0]["use"]),
+            awkward=~(rows["before"] + rows["after"]).str.len().between(*READABLE),
+            distance=np.linalg.norm(points - points.mean(axis=0), axis=1),
+        )
+        best = rows.sort_values(["quoted", "awkward", "distance"]).drop_duplicates("unit").head(SHOWN)
+        chosen.append(best.sort_values("year").assign(kind=heading))
+    return pd.concat(chosen)[EXAMPLE_COLUMNS]
+
+
+def words_of_kinds(sure: pd.DataFrame, stop_words: Collection[str]) -> pd.DataFrame:
+    """The words near one compound's confident uses that lean most to each kind, counted once a document."""
+    near: dict[str, dict[str, set[str]]] = {LITERAL: {}, FIGURATIVE: {}}
+    for kind, unit, before, match, after in sure[["kind", "unit", "before", "match", "after"]].to_numpy():
+        words = WORD.findall(before.lower())[-WINDOW:] + WORD.findall(after.lower())[:WINDOW]
+        near[kind].setdefault(unit, set()).update(
+            word for word in words if len(word) > 2 and word not in stop_words and word not in match.lower()
+        )
+    counts = {kind: Counter(word for words in units.values() for word in words) for kind, units in near.items()}
+    rows = []
+    for kind, other in ((LITERAL, FIGURATIVE), (FIGURATIVE, LITERAL)):
+        leaning = []
+        for word, count in counts[kind].items():
+            here, there = count / len(near[kind]), counts[other][word] / max(len(near[other]), 1)
+            if count > 1 and here > 2 * there:
+                leaning.append((there - here, word, count))
+        for _, word, count in sorted(leaning)[:WORDS_SHOWN]:
+            rows.append((sure["compound"].iloc[0], kind, word, count, counts[other][word]))
+    return pd.DataFrame(rows, columns=WORD_COLUMNS)
