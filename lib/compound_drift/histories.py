@@ -10,8 +10,10 @@ from matplotlib.figure import Figure
 
 from compound_drift.base.cache import Cache, cache_root
 from compound_drift.base.messages import StudyError, notice
-from compound_drift.base.study import Corpus
+from compound_drift.base.study import Corpus, Targets
 from compound_drift.base.workers import Workers
+from compound_drift.compounds.ratings import read_targets
+from compound_drift.corpus.files import is_clutter
 from compound_drift.compounds.search import candidates, corpus_of, search
 from compound_drift.history import discovery
 from compound_drift.history.answer import JUDGED_LANGUAGES, Answer, answer
@@ -67,13 +69,37 @@ class History(Answer):
     __repr__ = __str__
 
     def _repr_html_(self) -> str:
-        return history_page.fragment(self, self.told[0]) if len(self.told) == 1 else history_page.sentences(self, self.told)
+        return (
+            history_page.fragment(self, self.told[0])
+            if len(self.told) == 1
+            else history_page.sentences(self, self.told)
+        )
 
 
 def _settings(corpus: Place, language: str | None) -> Corpus:
     if corpus == "public" and not Path(corpus).exists():
         raise StudyError("There is no `public` corpus yet. Give a file, a folder, a study file, or `demo`.")
     return corpus_of(os.fspath(corpus), language)
+
+
+def check_folder(out: Path, corpus: Place) -> None:
+    """Refuse, before any work, a folder for results that cannot be written or would be read as part of the corpus."""
+    root, place = Path(corpus).expanduser().resolve(), out.expanduser().resolve()
+    is_corpus = root.is_dir() and not (root / "study.toml").exists()
+    if is_corpus and place.is_relative_to(root) and not is_clutter(place.relative_to(root).as_posix().rstrip(".")):
+        raise StudyError(
+            f"--out {out} is inside the corpus, whose next reading would take in the results. Choose another."
+        )
+    nearest = next(folder for folder in (place, *place.parents) if folder.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise StudyError(f"--out {out}: {nearest} is not a folder that can be written in.")
+
+
+def listed_compounds(files: list[Path], corpus: Place, language: str | None) -> list[str]:
+    """The compounds in files that a study could take as its targets."""
+    if not files:
+        return []
+    return [target.name for target in read_targets(Targets(path=tuple(files)), cache_root()).targets]
 
 
 def _cache(folder: Place | None) -> Cache:
@@ -118,7 +144,9 @@ def history(
     return History(**_told(told, settings), title=title, told=tuple(names), label_files=tuple(label_files(labels)))
 
 
-def discover(corpus: Place, *, language: str | None = None, cache: Place | None = None, jobs: int | None = None) -> History:
+def discover(
+    corpus: Place, *, language: str | None = None, cache: Place | None = None, jobs: int | None = None
+) -> History:
     """The corpus's own compounds whose use changed, the clearest change first. `verdicts` has the others too."""
     settings = _settings(corpus, language)
     if settings.language not in JUDGED_LANGUAGES:

@@ -152,8 +152,8 @@ def _sheet(uses: pd.DataFrame, compounds: Sequence[str]) -> pd.DataFrame:
     uses = uses.iloc[np.lexsort([turn, pd.Index(compounds).get_indexer(uses["compound"]), turn // ROUND])]
     sheet = {name: uses[name] for name in USE_COLUMNS}
     for name, values in groups.field_table(uses["fields"]).items():
-        # A field called `label` must not pass for the user's, and a sheet is read back without regard to case.
-        while not column_name(name) or column_name(name) in map(column_name, sheet):
-            name = f"document_{name}_field" if not column_name(name) else f"document_{name}"
+        # A field called `label` must not pass for the user's, nor one called `=A1` for a formula.
+        while not name[:1].isalnum() or column_name(name) in map(column_name, sheet):
+            name = f"document_{name}"
         sheet[name] = values
     return pd.DataFrame(sheet).reset_index(drop=True)

@@ -20,6 +20,7 @@ SHUFFLES = 2_000
 ENOUGH_EXCEEDING = 30
 # How long a change may take, as a part of the compound's years, and each length's prior weight.
 DURATIONS = {0.0: 0.4, 0.1: 0.2, 0.25: 0.2, 0.5: 0.2}
+LEAST_DISPERSION = 0.6
 
 
 @dataclass(frozen=True)
@@ -94,16 +95,19 @@ def date_weights(years: np.ndarray, scores: np.ndarray) -> pd.Series:
     seen, inverse, count = np.unique(years, return_inverse=True, return_counts=True)
     total = np.bincount(inverse, scores)
     dates = np.arange(seen[0] + 1, seen[-1] + 1)
-    fits = []
-    for duration, prior in DURATIONS.items():
+    fits, spreads = [], []
+    for duration in DURATIONS:
         done = np.clip(0.5 + (seen - dates[:, None] + 0.5) / max(duration * (seen[-1] - seen[0]), 1), 0, 1)
         centred = done - (done @ count / count.sum())[:, None]
         slope = centred @ total / (centred**2 @ count)
         first = scores.mean() - slope * (done @ count) / count.sum()
         first, last = (np.clip(level, 0.02, 0.98)[:, None] for level in (first, first + slope))
         share = first + (last - first) * done
-        fits.append(np.log(prior) + np.log(share) @ total + np.log1p(-share) @ (count - total))
-    weights = np.exp(np.array(fits) - np.max(fits)).sum(axis=0)
+        fits.append(np.log(share) @ total + np.log1p(-share) @ (count - total))
+        spreads.append((share * (1 - share)) @ count)
+    # Scores between 0 and 1 vary less than coin tosses would, so each says more than a toss (a quasi-likelihood).
+    dispersion = max(1 - scores @ (1 - scores) / np.ravel(spreads)[np.argmax(fits)], LEAST_DISPERSION)
+    weights = np.array(list(DURATIONS.values())) @ np.exp((np.array(fits) - np.max(fits)) / dispersion)
     return pd.Series(weights / weights.sum(), dates)
 
 

@@ -73,7 +73,9 @@ def sentence(verdict: dict[str, Any], by: str | None = None, judged: bool = True
     elif row.judged < row.uses:
         remarks.append(f"a sample of {row.judged:,} of its {row.uses:,} uses was judged")
     if row.other:
-        remarks.append(f"{row.other:,} left out as {'a name or false match' if row.other == 1 else 'names or false matches'}")
+        remarks.append(
+            f"{row.other:,} left out as {'a name or false match' if row.other == 1 else 'names or false matches'}"
+        )
     text = _finding(row) + (f" ({'; '.join(remarks)})" if remarks else "")
     if by and row.verdict in TURNED:
         text += {

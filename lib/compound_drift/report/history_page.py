@@ -97,6 +97,8 @@ def _concordance(uses: pd.DataFrame, limit: int) -> dict[str, Any]:
     fields = rows.drop(columns=USE_COLUMNS).to_numpy()
     rows = rows.assign(kind=kind, figurative=rows["figurative"].round(2))
     rows["fields"] = [" · ".join(value[:80] for value in values if value) for values in fields]
-    data = _records(rows[["year", "before", "match", "after", "kind", "figurative", "label", "document", "fields", "use"]])
+    data = _records(
+        rows[["year", "before", "match", "after", "kind", "figurative", "label", "document", "fields", "use"]]
+    )
     cells = [list(row.values()) for row in data]
     return {"concordance": htmlsafe_json_dumps(cells, ensure_ascii=False, separators=(",", ":")), "rows": len(cells)}

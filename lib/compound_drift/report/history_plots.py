@@ -1,6 +1,5 @@
 """The plots of a history: one for the whole list, and one for each compound."""
 
-import textwrap
 from typing import Any
 
 import numpy as np
@@ -75,7 +74,9 @@ def overview(verdicts: pd.DataFrame, shares: pd.DataFrame) -> Figure:
     if len(unknown):
         marks["no share"] = Line2D([], [], color=GREY, marker="o", lw=0, markerfacecolor="white")
     marks["change, 95% interval"] = Line2D([], [], color=BLACK, marker="^", markersize=5, lw=1.2)
-    key.legend(marks.values(), marks, loc="center left", bbox_to_anchor=(0.3, 0), ncols=5, columnspacing=0.8, handletextpad=0.3)
+    key.legend(
+        marks.values(), marks, loc="center left", bbox_to_anchor=(0.3, 0), ncols=5, columnspacing=0.8, handletextpad=0.3
+    )
     return figure
 
 
@@ -85,12 +86,13 @@ def compound(shares: pd.DataFrame, verdict: pd.Series, by: str | None = None) ->
     whole, parts = shares[shares["group"] == ""], shares[(shares["group"] != "") & shares["share"].notna()]
     heights = [2.4, *[1.9] * bool(len(parts)), 0.9]
     # Fixed margins: working them out would double the time of a long list.
-    height = sum(heights) + 1.3
+    height = sum(heights) + 0.9
     figure = Figure(figsize=(9, height))
-    margins = {"left": 0.085, "right": 0.985, "top": 1 - 0.62 / height, "bottom": 0.48 / height, "hspace": 0.2}
+    margins = {"left": 0.085, "right": 0.985, "top": 1 - 0.48 / height, "bottom": 0.28 / height, "hspace": 0.2}
     top, *middle, bottom = figure.subplots(len(heights), sharex=True, height_ratios=heights, gridspec_kw=margins)
-    title = textwrap.shorten(verdict["sentence"], 250, placeholder=" …")
-    figure.suptitle(textwrap.fill(title, 130), x=0.085, y=1 - 0.08 / height, ha="left", fontsize=9)
+    date = " around {year} (95% interval {year_low} to {year_high})".format(**verdict) * pd.notna(verdict["year"])
+    title = f"{_short(verdict['compound'])}: {verdict['verdict']}{date}"
+    figure.suptitle(title, x=0.085, y=1 - 0.08 / height, ha="left", fontsize=10)
 
     known = whole[whole["share"].notna()]
     top.vlines(_middle(known), known["low"], known["high"], color=GREY, lw=1, zorder=2)

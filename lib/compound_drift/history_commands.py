@@ -1,0 +1,57 @@
+"""The commands `history` and `discover`. Heavy imports wait inside them, as in cli.py."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+Corpus = Annotated[str, typer.Argument(help="A corpus file or folder, a study file, or demo.")]
+Out = Annotated[Path, typer.Option(help="Where the page, plots and tables go.")]
+Language = Annotated[str | None, typer.Option(help="The corpus's language: en or de.  [default: en]")]
+Cache = Annotated[Path | None, typer.Option(help="Where finished work is kept.  [default: results/cache]")]
+Jobs = Annotated[int | None, typer.Option(min=1, help="Pieces of work at a time.  [default: every core]")]
+
+
+def _report(found: Any, out: Path) -> None:
+    if found.told:
+        print(found, flush=True)
+    print(*(f"Note: {note}" for note in found.notes), sep="\n", file=sys.stderr)
+    print(found.save(out))
+
+
+def history(
+    corpus: Corpus,
+    compounds: Annotated[list[str] | None, typer.Argument(metavar="[COMPOUND]...", help='Such as "gold mine".')] = None,
+    listed: Annotated[list[Path] | None, typer.Option("--list", help="A file of compounds, one a line.")] = None,
+    labels: Annotated[list[Path] | None, typer.Option(help="uses.xlsx or uses.csv, with your labels in it.")] = None,
+    by: Annotated[str | None, typer.Option(metavar="FIELD", help="A field of the documents, such as genre.")] = None,
+    out: Out = Path("results/history"),
+    sample: Annotated[
+        int | None, typer.Option(min=1, help="The most uses of a compound to judge.  [default: 500]")
+    ] = None,
+    language: Language = None,
+    cache: Cache = None,
+    jobs: Jobs = None,
+) -> None:
+    """Say whether and when compounds turned figurative, and print last the path of a page with their sentences."""
+    from compound_drift import histories
+
+    histories.check_folder(out, corpus)
+    names = [*(compounds or []), *histories.listed_compounds(listed or [], corpus, language)]
+    options = {"language": language, "sample": sample or histories.MOST_JUDGED, "cache": cache, "jobs": jobs}
+    _report(histories.history(corpus, names, labels or None, by, **options), out)
+
+
+def discover(
+    corpus: Corpus,
+    out: Out = Path("results/discover"),
+    language: Language = None,
+    cache: Cache = None,
+    jobs: Jobs = None,
+) -> None:
+    """Find the corpus's own compounds whose use changed, and print last the path of a page about them."""
+    from compound_drift import histories
+
+    histories.check_folder(out, corpus)
+    _report(histories.discover(corpus, language=language, cache=cache, jobs=jobs), out)
