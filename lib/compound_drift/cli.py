@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
+from compound_drift import history_commands
 from compound_drift.base.cache import Cache, cache_root
 from compound_drift.base.messages import StudyError
 
@@ -18,6 +19,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(history_commands.history)
+app.command()(history_commands.discover)
 
 STUDY_HELP = "demo, open, ccoha, or the path of a study file."
 Study = Annotated[str, typer.Argument(help=STUDY_HELP)]
