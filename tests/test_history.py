@@ -81,7 +81,7 @@ def test_examples_and_words_are_of_their_kind(uses):
     assert examples.get_group("typical literal")["before"].str.contains("miners").all()
     assert examples.get_group("typical figurative")["year"].min() > 1904
     words = found.words.groupby("kind")["word"].agg(set)
-    assert {"ore", "miners"} <= words["literal"] and {"gossip", "archive"} <= words["figurative"]
+    assert {"ore", "miner"} <= words["literal"] and {"gossip", "archive"} <= words["figurative"]
     assert not {"the", "gold", "mine"} & set(found.words["word"])
 
 

@@ -12,6 +12,7 @@ from compound_drift.base.cache import Cache, cache_root
 from compound_drift.base.messages import StudyError, notice
 from compound_drift.base.study import Corpus, Targets
 from compound_drift.base.workers import Workers
+from compound_drift.compounds.names import Target
 from compound_drift.compounds.ratings import read_targets
 from compound_drift.corpus.files import is_clutter
 from compound_drift.compounds.search import candidates, corpus_of, search
@@ -95,11 +96,12 @@ def check_folder(out: Path, corpus: Place) -> None:
         raise StudyError(f"--out {out}: {nearest} is not a folder that can be written in.")
 
 
-def listed_compounds(files: list[Path], corpus: Place, language: str | None) -> list[str]:
+def listed_compounds(files: list[Path], corpus: Place, language: str | None) -> list[Target]:
     """The compounds in files that a study could take as its targets."""
     if not files:
         return []
-    return [target.name for target in read_targets(Targets(path=tuple(files)), cache_root()).targets]
+    code = _settings(corpus, language).language
+    return list(read_targets(Targets(path=tuple(files)), cache_root(), language=code).targets)
 
 
 def _cache(folder: Place | None) -> Cache:
@@ -112,7 +114,7 @@ def _told(found: Answer, settings: Corpus) -> dict:
 
 def history(
     corpus: Place,
-    compounds: str | Iterable[str],
+    compounds: str | Iterable[str | Target],
     labels: Given = None,
     by: str | None = None,
     *,
@@ -127,16 +129,15 @@ def history(
     `by` names a field of the documents, such as genre. At most `sample` uses of each compound are judged.
     """
     settings, given = _settings(corpus, language), read_labels(labels)
-    typed = [compounds] if isinstance(compounds, str) else list(compounds)
-    names = list(dict.fromkeys(get_language(settings.language).compound(name).name for name in typed))
-    if not names:
-        raise StudyError('Name at least one compound, such as "gold mine", or give a file of them with --list.')
     if sample < 1:
         raise StudyError(f"The sample is {sample}, but must be 1 or more.")
     if labels is not None and not given:
         notice("No label is filled in, so none is used. Was the sheet saved?")
     kept, cores = _cache(cache), Workers(jobs).cores
-    found = search(settings, names, kept, cores)
+    found = search(settings, [compounds] if isinstance(compounds, str) else list(compounds), kept, cores)
+    for note in found.notes():
+        notice(note)
+    names = found.names
     told = answer(
         found.uses, found.words, names, given, by, language=settings.language, cache=kept, jobs=cores, most=sample
     )
@@ -155,7 +156,9 @@ def discover(
             "`history` gives shares from your own labels."
         )
     kept, cores = _cache(cache), Workers(jobs).cores
-    found = search(settings, candidates(settings, kept, cores), kept, cores)
+    if not (names := candidates(settings, kept, cores, discovery.MOST_COMPOUNDS)):
+        raise discovery.TooSmall
+    found = search(settings, names, kept, cores)
     told = discovery.discover(found.uses, found.words, kept, cores)
     changed = told.verdicts["compound"][told.verdicts["verdict"].isin(TURNED)]
     if len(changed) > MOST_TOLD:

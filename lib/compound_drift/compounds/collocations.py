@@ -70,4 +70,6 @@ def _pairs(store: Store, types: pd.DataFrame, nouns: pd.Series) -> pd.Series:
     closed = (found["modifier"] + found["head"]).map(nouns).fillna(0)
     needed = np.where(2 * found["as_noun"] > found["count"], NOUN_ASSOCIATION, ADJECTIVE_ASSOCIATION)
     counts = found["count"] + closed
-    return counts.set_axis(found["modifier"] + " " + found["head"])[(counts >= needed * by_chance).to_numpy()]
+    # In a small corpus no pair can be that far above chance, so it is enough that the modifier is seldom elsewhere.
+    together = (counts >= needed * by_chance) | (2 * found["count"] > found["modifier"].map(modifiers))
+    return counts.set_axis(found["modifier"] + " " + found["head"])[together.to_numpy()]

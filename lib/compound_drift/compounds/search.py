@@ -28,15 +28,20 @@ EXAMPLE_WORDS = 5
 class Found:
     """What a search found. Sentences are quoted only when `uses` is asked for."""
 
-    names: list[str]
+    targets: list[Target]
     # year, fields, words: the running words of the whole corpus.
     words: pd.DataFrame
     store: Store
 
+    @property
+    def names(self) -> list[str]:
+        """The compounds as the table of uses spells them."""
+        return [target.name for target in self.targets]
+
     @cached_property
     def _sightings(self) -> list[tuple[Slice, pd.DataFrame]]:
         store = self.store
-        matcher = Matcher(store.types, list(map(Target, self.names)), store.language, store.has_source)
+        matcher = Matcher(store.types, self.targets, store.language, store.has_source)
         return [(span, matcher.sightings(store.text(span).tokens)) for span in store.decades() or [Slice(0, 0)]]
 
     @cached_property
@@ -97,13 +102,15 @@ def corpus_of(argument: str | Path, language: str | None = None) -> Corpus:
     return corpus.model_copy(update={"language": get_language(language.lower()).code}) if language else corpus
 
 
-def search(corpus: Corpus, compounds: Sequence[str], cache: Cache, jobs: int | None = None) -> Found:
+def search(corpus: Corpus, compounds: Sequence[str | Target], cache: Cache, jobs: int | None = None) -> Found:
     """The uses of some compounds in all the corpus's years, with the counts and ids that a study gives them."""
     language = get_language(corpus.language)
-    names = _names(compounds, language)
-    keys = Spellings(list(map(Target, names)), language, raw=True).skeletons()
+    listed = {target.name: target for target in compounds if isinstance(target, Target)}
+    names = _names([typed.name if isinstance(typed, Target) else typed for typed in compounds], language)
+    targets = [listed.get(name, Target(name)) for name in names]
+    keys = Spellings(targets, language, raw=True).skeletons()
     store, words = sifted(corpus, cache, Workers(jobs), keys=keys)
-    return Found(names, words, store)
+    return Found(targets, words, store)
 
 
 def _names(compounds: Sequence[str], language: Language) -> list[str]:

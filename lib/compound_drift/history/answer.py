@@ -117,7 +117,7 @@ def tell(
         if quoted is None or compound in quoted:
             sure = examples.confident(its)
             shown.append(examples.examples(sure, vectors))
-            near.append(examples.words_of_kinds(sure, get_language(language).stop_words))
+            near.append(examples.words_of_kinds(sure, get_language(language)))
     table = verdicts.verdict_table(rows, verdicts.WITHIN_COLUMNS if by else [])
     table["sentence"] = [f"{row['compound']} {verdicts.sentence(row, by, judged)}" for row in table.to_dict("records")]
     by_group = verdicts.verdict_table(within, ["group"])

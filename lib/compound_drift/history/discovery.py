@@ -20,6 +20,14 @@ SECOND_BUDGET = 15_000  # further uses in all
 LEAST_OF_EACH_KIND = 1.5  # uses in the first look, for a second
 
 
+class TooSmall(StudyError):
+    def __str__(self) -> str:
+        return (
+            f"No compound of this corpus is in {LEAST_TO_DENY} documents of several years, which a change needs to "
+            "show. `history` tells what there is of any compound."
+        )
+
+
 def worth_a_look(uses: pd.DataFrame) -> list[str]:
     """The compounds that have documents enough, the best attested first. This is blind to how they are used."""
     years = uses.assign(unit=evidence.units(uses)).drop_duplicates(["compound", "unit"]).groupby("compound")["year"]
@@ -59,10 +67,7 @@ def discover(uses: pd.DataFrame, words: pd.DataFrame, cache: Cache | None = None
     """The verdicts on all the compounds in a table of uses that could show a change, the clearest change first."""
     testable = worth_a_look(uses)
     if not testable:
-        raise StudyError(
-            f"No compound of this corpus is in {LEAST_TO_DENY} documents of several years, which a change needs to "
-            "show. `history` tells what there is of any compound."
-        )
+        raise TooSmall
     looked_at = testable[:MOST_COMPOUNDS]
     uses = uses[uses["compound"].isin(looked_at)].assign(label="").reset_index(drop=True)
     uses["place"] = sampling.turns(uses, shares.slice_width(words["year"]))

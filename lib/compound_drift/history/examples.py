@@ -1,13 +1,14 @@
 """The sentences and words that show what a share is made of."""
 
-import re
 from collections import Counter
-from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
 
 from compound_drift.history.evidence import FIGURATIVE, LITERAL, counted
+from compound_drift.language import Language
+from compound_drift.language.tagger import load_tagger
+from compound_drift.language.tags import WordClass
 
 EARLIEST, TYPICAL_LITERAL, TYPICAL_FIGURATIVE = KINDS = ("earliest figurative", "typical literal", "typical figurative")
 EXAMPLE_COLUMNS = ["compound", "kind", "use", "year", "document", "before", "match", "after", "figurative", "label"]
@@ -16,7 +17,7 @@ CONFIDENT = 0.85
 SHOWN, WORDS_SHOWN = 3, 12
 READABLE = (50, 350)  # characters in a sentence
 WINDOW = 12  # words on each side
-WORD = re.compile(r"[^\W\d_]+")
+TELLING = (WordClass.NOUN, WordClass.PROPER_NOUN, WordClass.VERB, WordClass.ADJECTIVE)
 
 
 def confident(uses: pd.DataFrame) -> pd.DataFrame:
@@ -48,14 +49,22 @@ def examples(sure: pd.DataFrame, vectors: np.ndarray | None) -> pd.DataFrame:
     return pd.concat(chosen)[EXAMPLE_COLUMNS]
 
 
-def words_of_kinds(sure: pd.DataFrame, stop_words: Collection[str]) -> pd.DataFrame:
+def _words_near(before: str, match: str, after: str, language: Language) -> set[str]:
+    """The lemmas of the content words around a use."""
+    tagger, words = load_tagger(language), set()
+    before, after = " ".join(before.split(" ")[-WINDOW:]), " ".join(after.split(" ")[:WINDOW])
+    for sentence in tagger.sentences(before + match + after):
+        for start, (_, lemma, tag) in zip(sentence.starts, tagger.tag(sentence), strict=True):
+            if not 0 <= start - len(before) < len(match) and language.tag_class(tag, tagger.tagset) in TELLING:
+                words.add(lemma.lower())
+    return {word for word in words if len(word) > 2 and word.isalpha()} - language.not_content[WordClass.VERB]
+
+
+def words_of_kinds(sure: pd.DataFrame, language: Language) -> pd.DataFrame:
     """The words near one compound's confident uses that lean most to each kind, counted once a document."""
     near: dict[str, dict[str, set[str]]] = {LITERAL: {}, FIGURATIVE: {}}
     for kind, unit, before, match, after in sure[["kind", "unit", "before", "match", "after"]].to_numpy():
-        words = WORD.findall(before.lower())[-WINDOW:] + WORD.findall(after.lower())[:WINDOW]
-        near[kind].setdefault(unit, set()).update(
-            word for word in words if len(word) > 2 and word not in stop_words and word not in match.lower()
-        )
+        near[kind].setdefault(unit, set()).update(_words_near(before, match, after, language))
     counts = {kind: Counter(word for words in units.values() for word in words) for kind, units in near.items()}
     rows = []
     for kind, other in ((LITERAL, FIGURATIVE), (FIGURATIVE, LITERAL)):
