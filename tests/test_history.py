@@ -238,8 +238,9 @@ def test_discovery_finds_the_planted_changes_and_puts_the_clearest_first():
     lists |= {"half turned": turning(years=range(1850, 1950)) + turning(then="literal"), "gold mine": turning()}
     lists |= {"tin can": turning(then="literal"), "cloud nine": turning(years=range(1895, 1905))}
     uses = pd.concat(uses_of(rows, name) for name, rows in lists.items())
+    uses["match"] = uses["match"].replace("gold mine", "goldmine")
     found = discovery.discover(uses, words_of(uses)).verdicts.set_index("compound")
-    assert list(found.index[found["year"].notna()]) == list(found.index[:2]) == ["gold mine", "half turned"]
+    assert list(found.index[found["year"].notna()]) == list(found.index[:2]) == ["goldmine", "half turned"]
     assert found.loc["tin can", ["verdict", "judged", "q"]].tolist() == ["no change found", 20, 1]
     assert "cloud nine" not in found.index
 

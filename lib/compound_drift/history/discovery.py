@@ -28,6 +28,12 @@ class TooSmall(StudyError):
         )
 
 
+def as_written(uses: pd.DataFrame) -> pd.Series:
+    """Each use's compound, closed if the corpus mostly has it so: "newspaper", not "news paper"."""
+    is_closed = uses["match"].str.isalpha().groupby(uses["compound"]).transform("mean") > 0.5
+    return uses["compound"].mask(is_closed, uses["compound"].str.replace(" ", ""))
+
+
 def worth_a_look(uses: pd.DataFrame) -> list[str]:
     """The compounds that have documents enough, the best attested first. This is blind to how they are used."""
     years = uses.assign(unit=evidence.units(uses)).drop_duplicates(["compound", "unit"]).groupby("compound")["year"]
@@ -65,11 +71,13 @@ def _look(uses: pd.DataFrame, cache: Cache | None, jobs: int) -> tuple[pd.DataFr
 
 def discover(uses: pd.DataFrame, words: pd.DataFrame, cache: Cache | None = None, jobs: int = 1) -> Answer:
     """The verdicts on all the compounds in a table of uses that could show a change, the clearest change first."""
+    uses = uses.reset_index(drop=True)
+    uses["compound"] = as_written(uses)
     testable = worth_a_look(uses)
     if not testable:
         raise TooSmall
     looked_at = testable[:MOST_COMPOUNDS]
-    uses = uses[uses["compound"].isin(looked_at)].assign(label="").reset_index(drop=True)
+    uses = uses[uses["compound"].isin(looked_at)].assign(label="")
     uses["place"] = sampling.turns(uses, shares.slice_width(words["year"]))
     judged, _ = _look(uses[uses["place"] < FIRST_LOOK], cache, jobs)
     mixed, vectors = both_kinds(judged), None
