@@ -3,10 +3,12 @@
 import pytest
 from corpus_files import sentence, stored, texts_of
 
+from compound_drift.approaches.registry import in_study
 from compound_drift.base.messages import StudyError
 from compound_drift.language import get_language, language_warning
 from compound_drift.language.spelling import skeleton
 from compound_drift.language.tags import WordClass
+from compound_drift.study.setup import set_up
 
 ENGLISH, GERMAN = get_language("en"), get_language("de")
 
@@ -20,6 +22,7 @@ ENGLISH, GERMAN = get_language("en"), get_language("de")
         (ENGLISH, "Scapegoat", "scapegoat", "scape goat"),
         (ENGLISH, "blackboards", "blackboards", "black board"),
         (ENGLISH, "cat’s-paw", "cat's paw", "cat paw"),
+        (ENGLISH, "linchpin", "linchpin", "linch pin"),
         (ENGLISH, "catspaw", "catspaw", "cat paw"),
         (ENGLISH, "news stand", "news stand", "news stand"),
         (GERMAN, "goldgrube", "Goldgrube", "gold grube"),
@@ -28,6 +31,7 @@ ENGLISH, GERMAN = get_language("en"), get_language("de")
         (GERMAN, "Eisenbahnwagen", "Eisenbahnwagen", "eisenbahn wagen"),
         (GERMAN, "Schmelztiegel", "Schmelztiegel", "schmelz tiegel"),
         (GERMAN, "Hühnerauge", "Hühnerauge", "huhn auge"),
+        (GERMAN, "Müllerknecht", "Müllerknecht", "müller knecht"),
         (GERMAN, "Schulbuch", "Schulbuch", "schule buch"),
         (GERMAN, "arbeits-zimmer", "Arbeits-Zimmer", "arbeit zimmer"),
     ],
@@ -39,7 +43,8 @@ def test_a_compound_however_it_is_typed(language, typed, name, lemmas):
 
 
 @pytest.mark.parametrize(
-    ("language", "typed"), [(ENGLISH, "gold"), (ENGLISH, "a b c"), (ENGLISH, ""), (GERMAN, "Tisch")]
+    ("language", "typed"),
+    [(ENGLISH, "gold"), (ENGLISH, "a b c"), (ENGLISH, ""), (GERMAN, "Tisch"), (GERMAN, "Gesellschaft")],
 )
 def test_what_is_no_compound(language, typed):
     with pytest.raises(StudyError, match=r"row 3: .* has \d word"):
@@ -59,6 +64,8 @@ def test_what_is_no_compound(language, typed):
         (GERMAN, "Rathaus", "rathhaus rathäuser rathhäusern", "rathauser"),
         (GERMAN, "Hausthür", "haustür haustüren hausthüre", "haustor"),
         (GERMAN, "Weinfass", "weinfaß weinfässer", "weinfas"),
+        (GERMAN, "Hausherr", "hausherrn hausherren", "hausherrin"),
+        (GERMAN, "Kinderspiel", "kinderspiele kinderspielen kinderspieles", "kinderspieler"),
         (GERMAN, "Landsmann", "landsleute landsmänner", "landmann"),
         (GERMAN, "Arbeit Zimmer", "arbeitszimmer arbeitszimmern", "arbeiterzimmerei"),
     ],
@@ -114,3 +121,16 @@ def test_a_german_corpus_is_read_as_german_or_noticed(tmp_path, capsys):
         assert "looks like" not in capsys.readouterr().err
         stored(tmp_path / name, tmp_path)
         assert "looks like German" in capsys.readouterr().err
+
+
+def test_a_study_that_names_no_transformer_gets_its_languages(tmp_path):
+    def models(text, **flags):
+        (tmp_path / "study.toml").write_text(text)
+        return tuple(each.name for each in in_study(set_up(study=tmp_path / "study.toml", **flags).study))
+
+    assert models("[transformers]") == ("BERT",)
+    assert models('[corpus]\nlanguage = "de"\n[transformers]') == models("[transformers]", language="DE")
+    assert models("[transformers]", language="de") == (GERMAN.encoder,)
+    assert models('[transformers]\nmodels = ["hmBERT"]', language="de") == ("hmBERT",)
+    with pytest.raises(StudyError, match="no language 'fr'"):
+        models('[corpus]\nlanguage = "fr"')

@@ -8,18 +8,25 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from pydantic import PositiveInt
 from scipy.sparse import csr_array, vstack
 
 from compound_drift.approaches.cooccurrence.counting import Counter, ppmi
 from compound_drift.base.messages import StudyError
-from compound_drift.base.study import Slice, Topics
+from compound_drift.base.study import Slice, Table
 from compound_drift.compounds.joining import ROLES, JoinedCorpus
 
 VERSION = 1
 NODES = (*ROLES, "preposition")
 
 
+class Topics(Table):
+    max_edges: PositiveInt = 1_000_000
+    min_context_count: PositiveInt = 1
+
+
 def available() -> bool:
+    """Whether graph-tool is installed."""
     return importlib.util.find_spec("graph_tool") is not None
 
 
@@ -55,9 +62,9 @@ def strongest_edges(counts: csr_array, weights: csr_array, total: int) -> tuple[
     allowed = shares(degrees, total)
     kept = [np.arange(0)]
     for row in np.flatnonzero(allowed):
-        own = slice(counts.indptr[row], counts.indptr[row + 1])
-        ranked = np.lexsort((counts.indices[own], -counts.data[own] * weights.data[own]))
-        kept.append(own.start + ranked[: allowed[row]])
+        of_row = slice(counts.indptr[row], counts.indptr[row + 1])
+        ranked = np.lexsort((counts.indices[of_row], -counts.data[of_row] * weights.data[of_row]))
+        kept.append(of_row.start + ranked[: allowed[row]])
     cells = np.concatenate(kept)
     return np.repeat(np.arange(len(degrees)), allowed), counts.indices[cells], counts.data[cells]
 
