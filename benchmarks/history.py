@@ -1,6 +1,6 @@
 """`history` of ten compounds from an empty cache, on the open corpus and on ten times as much, beside a plain search.
 
-    python benchmarks/history.py [TIMES...]
+python benchmarks/history.py [TIMES...]
 """
 
 import json
@@ -48,7 +48,8 @@ def measure(files, times, baseline):
     print(
         f"history, corpus × {times}: {uses:,} uses, {judged:,} judged; {seconds:.0f} CPU s, "
         f"{seconds / baseline / times:.0f} times xzcat | grep; {elapsed:.0f} s elapsed, peak {peak / 1e9:.1f} GB"
-        + f" (target about {TARGET_SECONDS} s, under {TARGET_GB} GB)" * (times == 1),
+        + f" (target about {TARGET_SECONDS} s, under {TARGET_GB} GB)"
+        * (times == 1),
         flush=True,
     )
 

@@ -22,7 +22,12 @@ def corpus(tmp_path, monkeypatch):
     for module in (answer, discovery):
         monkeypatch.setattr(module, "judge_uses", reading_judge)
     lines = [
-        {"id": f"text{year}", "year": year, "genre": ("news", "fiction")[i % 2], "text": "gold mine".join(SENTENCES[kind])}
+        {
+            "id": f"text{year}",
+            "year": year,
+            "genre": ("news", "fiction")[i % 2],
+            "text": "gold mine".join(SENTENCES[kind]),
+        }
         for i, (year, kind) in enumerate(turning())
     ]
     (tmp_path / "corpus").mkdir()

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 
 from matplotlib.figure import Figure
 
-from compound_drift.base.cache import Cache, cache_root
+from compound_drift.base.cache import Cache, cache_root, results_root
 from compound_drift.base.messages import StudyError, notice
 from compound_drift.base.study import Corpus, Targets
 from compound_drift.base.workers import Workers
 from compound_drift.compounds.names import Target
 from compound_drift.compounds.ratings import read_targets
-from compound_drift.corpus.files import is_clutter
 from compound_drift.compounds.search import candidates, corpus_of, search
+from compound_drift.corpus.files import is_clutter
 from compound_drift.history import discovery
 from compound_drift.history.answer import JUDGED_LANGUAGES, Answer, answer
 from compound_drift.history.change import TURNED
@@ -47,9 +47,10 @@ class History(Answer):
         told = self.told or self.verdicts["compound"].head(MOST_TOLD)
         return history_plots.overview(self.verdicts[self.verdicts["compound"].isin(told)], self.shares)
 
-    def save(self, folder: Place = "results/history") -> Path:
-        """Write the command's files, and return the page's path."""
-        return history_files.write_history(self, Path(folder).expanduser(), self.title, self.told, self.label_files)
+    def save(self, folder: Place | None = None) -> Path:
+        """Write the command's files, by default in results/history, and return the page's path."""
+        out = Path(folder).expanduser() if folder else results_root() / "history"
+        return history_files.write_history(self, out, self.title, self.told, self.label_files)
 
     def label(self, compound: str | None = None, file: Place = "labels.csv") -> "VBox":
         """Buttons to label a compound's uses with. Each click is saved in `file`, which `labels` then takes."""
