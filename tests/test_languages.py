@@ -5,6 +5,9 @@ from corpus_files import sentence, stored, texts_of
 
 from compound_drift.approaches.registry import in_study
 from compound_drift.base.messages import StudyError
+from compound_drift.base.study import Slice, Slices
+from compound_drift.compounds.joining import JoinedCorpus
+from compound_drift.compounds.names import Target
 from compound_drift.language import get_language, language_warning
 from compound_drift.language.spelling import skeleton
 from compound_drift.language.tags import WordClass
@@ -134,3 +137,17 @@ def test_a_study_that_names_no_transformer_gets_its_languages(tmp_path):
     assert models('[transformers]\nmodels = ["hmBERT"]', language="de") == ("hmBERT",)
     with pytest.raises(StudyError, match="no language 'fr'"):
         models('[corpus]\nlanguage = "fr"')
+
+
+@pytest.mark.parametrize(
+    ("code", "name", "text"),
+    [
+        ("de", "Arbeitszimmer", "Das Zimmer für die Arbeit ist kalt. Das Zimmer ohne Arbeit ist warm."),
+        ("de", "Sündenbock", "Er sah die Böcke der Sünde."),
+        ("en", "cat's paw", "The paw of a cat is soft."),
+    ],
+)
+def test_a_paraphrase_has_the_modifier_without_its_link(code, name, text, tmp_path):
+    (tmp_path / "1854.txt").write_text(text, encoding="utf-8")
+    corpus = JoinedCorpus(stored(tmp_path / "1854.txt", tmp_path, language=code), (Target(name),), Slices())
+    assert corpus.joined(Slice(1850, 1859)).paraphrases["target"].tolist() == [0]

@@ -36,6 +36,8 @@ class Spellings:
         # Pairs whose modifier is inflected, and so must be a noun: "sports car" but not "loves songs".
         self.noun_pairs: dict[tuple[str, str], int] = {}
         self.wholes: dict[str, int] = {}
+        # In a paraphrase the modifier loses its linking element or possessive: "paw of a cat".
+        self.unlinked: dict[tuple[str, str], int] = {}
         compounds = [(number, each) for number, target in enumerate(targets) for each in target.compounds(language)]
         for number, compound in compounds:
             self._add(number, [compound.modifier], [compound.head], True)
@@ -48,6 +50,9 @@ class Spellings:
             if raw and language.written_open and compound.modifier == compound.lemmas[0]:
                 for pair in product(language.noun_forms(compound.modifier), heads):
                     self.noun_pairs.setdefault(pair, number)
+            if not language.written_open or compound.modifier.endswith(language.possessives):
+                for pair in product(language.noun_forms(compound.lemmas[0]), heads):
+                    self.unlinked.setdefault(pair, number)
 
     def _add(self, number: int, modifiers: Collection[str], heads: Collection[str], as_pairs: bool) -> None:
         for modifier, head in product(modifiers, heads):
@@ -82,7 +87,7 @@ class Matcher:
             found = forms.isin(list(words)) | (by_lemma and lemmas.isin(list(words)))
             return found.to_numpy() & (self.classes > WordClass.REDACTION)
 
-        pairs = (*self.spellings.pairs, *self.spellings.noun_pairs)
+        pairs = (*self.spellings.pairs, *self.spellings.noun_pairs, *self.spellings.unlinked)
         stems = {modifier.removesuffix(mark) for modifier, _ in pairs for mark in ("", *language.possessives)}
         self.is_modifier, self.is_head = among(stems, True), among({head for _, head in pairs}, True)
         self.is_sure_noun = self.is_noun & ~among(language.doubtful_nouns if raw else ())
@@ -118,7 +123,7 @@ class Matcher:
         rows = [
             (target, head, modifier - head + 1)
             for head, modifier in zip(heads[free].tolist(), modifiers[free].tolist(), strict=True)
-            if (target := self._target(tokens[modifier], "", tokens[head])) is not None
+            if (target := self._paraphrased(tokens[modifier], tokens[head])) is not None
         ]
         return pd.DataFrame(rows, columns=PLACE).astype(np.int64)
 
@@ -156,6 +161,10 @@ class Matcher:
             if (target := self.spellings.pairs.get((first + possessive, last))) is not None:
                 return target
         return self.spellings.noun_pairs.get((first + possessive, last)) if self.is_noun[modifier] else None
+
+    def _paraphrased(self, modifier: int, head: int) -> int | None:
+        unlinked = self.spellings.unlinked.get((self._read(modifier)[1], self._read(head)[1]))
+        return unlinked if unlinked is not None else self._target(modifier, "", head)
 
     def _objection(self, tokens: np.ndarray, start: int, head: int, subject: str) -> str:
         """Why the head is not taken for a noun, or nothing."""
