@@ -71,6 +71,13 @@ def test_a_compound_that_does_not_occur(tmp_path):
         found_in(tmp_path, "Nothing.")
 
 
+def test_empty_texts_are_reported(tmp_path, capsys):
+    assert found_in(tmp_path, ["", " \n", "A gold mine."], "gold mine").counts == [("gold mine", 1910, 1)]
+    assert "left out 2 empty texts" in capsys.readouterr().err
+    with pytest.raises(StudyError, match="holds no text"):
+        found_in(tmp_path, [""], "gold mine")
+
+
 def test_two_spellings_of_one_compound_are_counted_once(tmp_path, capsys):
     found = found_in(tmp_path, "A scapegoat, a scape goat.", "scapegoat", "Scape-Goat")
     assert found.counts == [("scapegoat", 1900, 2)]
@@ -114,3 +121,9 @@ def test_candidates_are_common_nouns_that_belong_together(tmp_path):
     path = json_lines(tmp_path, [*texts, "We left the coffee houses and the gold chain."])
     assert candidates(corpus_of(path), Cache(tmp_path / "cache"), 1) == ["coffee house", "red tape"]
     assert candidates(corpus_of(path), Cache(tmp_path / "cache"), 1, most=1) == ["coffee house"]
+    assert candidates(corpus_of(json_lines(tmp_path, ["It was so."])), Cache(tmp_path / "cache"), 1) == []
+
+
+def test_german_candidates_part_into_words_of_the_corpus(tmp_path):
+    path = json_lines(tmp_path, ["Die Person sah die Haustür. Das Haus hat eine Tür und einen Mantel. " * 2])
+    assert candidates(corpus_of(path, "de"), Cache(tmp_path / "cache"), 1) == ["Haustür"]

@@ -8,7 +8,7 @@ import pandas as pd
 from compound_drift.base.messages import StudyError
 from compound_drift.compounds.matching import NOUNS
 from compound_drift.corpus.store import Store
-from compound_drift.language.tags import HYPHENS, WordClass
+from compound_drift.language.tags import CONTENT, HYPHENS, WordClass
 
 SHORTEST_WORD = 3
 FEWEST = 2
@@ -25,14 +25,16 @@ def frequent_compounds(store: Store, most: int) -> list[str]:
     nouns = types[types["word_class"] == WordClass.NOUN].groupby("lemma")["count"].sum()
     ranked = _pairs(store, types, nouns) if store.language.written_open else nouns
     ranked = ranked[ranked >= FEWEST].sort_index().sort_values(ascending=False, kind="stable")
+    content = types[types["word_class"].isin(CONTENT)].groupby("lemma")["count"].sum()
+    attested = {lemma for lemma in content.index[content >= FEWEST] if len(lemma) >= SHORTEST_WORD}
     names: dict[tuple[str, str], str] = {}
     for typed in ranked.index:
         if len(names) >= most:
             break
-        # A closed word is a compound if the language can part it.
+        # A closed word is a compound if the language can part it into words that the corpus has.
         with suppress(StudyError):
             compound = store.language.compound(typed)
-            if min(map(len, compound.lemmas)) >= SHORTEST_WORD and all(map(store.language.knows, compound.lemmas)):
+            if " " in typed or (compound.lemmas[0] in attested and nouns.get(compound.lemmas[1], 0) >= FEWEST):
                 names.setdefault(compound.lemmas, compound.name)
     return list(names.values())
 
@@ -65,6 +67,8 @@ def _pairs(store: Store, types: pd.DataFrame, nouns: pd.Series) -> pd.Series:
     )
     found = found.groupby(["modifier", "head"], as_index=False)[["count", "as_noun"]].sum()
     found = found[found["count"] >= FEWEST]
+    for part in ("modifier", "head"):
+        found = found[np.fromiter(map(store.language.knows, found[part]), bool)]
     modifiers = types.groupby("form")["count"].sum()
     by_chance = found["modifier"].map(modifiers) * found["head"].map(nouns) / types["count"].sum()
     closed = (found["modifier"] + found["head"]).map(nouns).fillna(0)

@@ -16,7 +16,7 @@ from ahocorasick_rs import BytesAhoCorasick, Implementation
 from numpy.typing import ArrayLike
 
 from compound_drift.base.cache import Cache, digest
-from compound_drift.base.messages import notice
+from compound_drift.base.messages import StudyError, notice
 from compound_drift.base.study import Corpus
 from compound_drift.base.workers import Workers
 from compound_drift.corpus.build import Surveyed, build_store, identify, surveyed
@@ -28,10 +28,10 @@ from compound_drift.corpus.store import Store
 from compound_drift.language.spelling import skeleton
 from compound_drift.language.tags import WordClass
 
-VERSION = 1
+VERSION = 2
 # Listings in one piece of work, each of a quarter of a million words.
 LISTINGS = 8
-WORDS = "running_words.parquet"
+WORDS, EMPTY = "running_words.parquet", "empty_texts.txt"
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,7 @@ class Sifted(NamedTuple):
 def sifted(settings: Corpus, cache: Cache, workers: Workers, keys: Sequence[bytes] = (), most_bytes: int = 0) -> Sifted:
     """The sentences that may hold one of `keys`, or a sample of about `most_bytes`. A tagged corpus comes whole."""
     tagging, key = identify(settings, cache)
+    name = str(settings.path or settings.package)
     search_key = (VERSION, key, digest([each.hex() for each in keys]), most_bytes)
     stored = cache.piece("search", search_key, _merge)
     if not stored.is_whole():
@@ -80,8 +81,12 @@ def sifted(settings: Corpus, cache: Cache, workers: Workers, keys: Sequence[byte
             cache.piece("sifting", (search_key, n), _sift, group, sieve, tagging) for n, group in enumerate(groups)
         ]
         workers.finish(pieces)
-        workers.finish([cache.piece("search", search_key, _merge, [piece.folder for piece in pieces], found, tagging)])
+        workers.finish(
+            [cache.piece("search", search_key, _merge, [piece.folder for piece in pieces], found, tagging, name)]
+        )
     store, words = Store(stored.folder), read_table(stored.folder / WORDS).to_pandas()
+    if not words["words"].any():
+        raise StudyError(f"{name}: the corpus holds no text.")
     for remark in store.summary["remarks"]:
         notice(remark)
     return Sifted(store, words)
@@ -98,7 +103,9 @@ def _sift(folder: Path, listings: Sequence[Path], sieve: Sieve, tagging: Tagging
     table = pa.concat_tables(passed)
     lengths = tag_into(folder, table["text"].to_pylist(), tagging, sieve.wants_paragraph, sieve.may_match)
     pq.write_table(table.filter(pa.array(lengths > 0)), folder / "listing.parquet", write_statistics=False)
-    _by_year(pa.concat_tables(described).to_pandas(), np.concatenate(words)).to_parquet(folder / WORDS, index=False)
+    sizes = np.concatenate(words)
+    _by_year(pa.concat_tables(described).to_pandas(), sizes).to_parquet(folder / WORDS, index=False)
+    (folder / EMPTY).write_text(str(np.count_nonzero(sizes == 0)))
 
 
 def _words_in(texts: pa.ChunkedArray) -> np.ndarray:
@@ -110,9 +117,11 @@ def _words_in(texts: pa.ChunkedArray) -> np.ndarray:
     return np.diff(np.searchsorted(np.flatnonzero(is_space[1:] > is_space[:-1]), bounds))
 
 
-def _merge(folder: Path, sifted: Sequence[Path], found: Surveyed, tagging: Tagging) -> None:
+def _merge(folder: Path, sifted: Sequence[Path], found: Surveyed, tagging: Tagging, name: str) -> None:
     parts = [partial(gathered, each / "listing.parquet", [each], tagging) for each in sifted]
-    write_store(folder, parts, found.remarks, tagging.language.code)
+    empty = sum(int((each / EMPTY).read_text()) for each in sifted)
+    remarks = [f"{name}: left out {empty:,} empty text{'s' * (empty > 1)}."] * bool(empty)
+    write_store(folder, parts, found.remarks + remarks, tagging.language.code)
     sizes = pd.concat(read_table(each / WORDS).to_pandas() for each in sifted)
     _by_year(sizes, sizes["words"].to_numpy()).to_parquet(folder / WORDS, index=False)
 
