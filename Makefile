@@ -33,7 +33,7 @@ lab: env  ## open the notebooks in JupyterLab
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/jupyter lab notebooks
 
 bench: env  ## each fast path beside its baseline
-	for name in classification neighbours tagging encoding reading counting cooccurrence scale history; do \
+	for name in classification neighbours tagging encoding judging reading counting cooccurrence scale history; do \
 		OMP_NUM_THREADS=1 $(BIN)/python benchmarks/$$name.py || exit 1; done
 
 publish: env  ## copy a finished run's plots and tables to figures/<study>/

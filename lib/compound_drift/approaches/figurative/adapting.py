@@ -31,8 +31,8 @@ class Freedom:
         return self.shift + self.slope * np.outer(odds, odds[columns]) + self.likeness * unit @ unit[columns].T
 
 
-WITH_JUDGE = Freedom(shift=1.0, slope=0.05, likeness=6.0)
-WITHOUT_JUDGE = Freedom(shift=3.0, slope=0.0, likeness=20.0)
+WITH_JUDGE = Freedom(shift=3.0, slope=0.1, likeness=4.0)
+WITHOUT_JUDGE = Freedom(shift=8.0, slope=0.0, likeness=20.0)
 
 
 def _prior(probabilities: np.ndarray) -> tuple[np.ndarray, Freedom]:

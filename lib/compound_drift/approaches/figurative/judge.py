@@ -49,7 +49,7 @@ def judge_uses(
     figurative, other = np.empty((2, len(uses)))
     for rows in groups:
         logits = vectors[rows] @ head["head.weight"].T.astype(float) + head["head.bias"]
-        figurative[rows], other[rows] = pooling.probabilities(logits, vectors[rows], [texts[row] for row in rows])
+        figurative[rows], other[rows] = pooling.probabilities(logits, vectors[rows])
     return Judged(figurative, other, vectors)
 
 

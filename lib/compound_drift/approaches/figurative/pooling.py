@@ -1,13 +1,17 @@
-"""From what the encoder says of each use to probabilities, with the compound's other uses as evidence."""
+"""From what the encoder says of each use to probabilities, with the compound's most similar uses as evidence.
 
-from collections.abc import Sequence
+The compound's mean is left out on purpose. It added nothing on held-out compounds, and it would drown a rare sense.
+"""
+
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from compound_drift.approaches.figurative.windows import Passage
+NEIGHBOURS = 6
+SHARPNESS = 6.0  # a neighbour weighs exp(SHARPNESS * cosine), against 1 for the use itself
+BLOCK = 256
 
 
 def compound_rows(uses: pd.DataFrame) -> list[np.ndarray]:
@@ -22,8 +26,18 @@ def directions(vectors: np.ndarray) -> np.ndarray:
     return centred / np.linalg.norm(centred, axis=1, keepdims=True).clip(min=1e-6)
 
 
-def evidence(logits: np.ndarray, vectors: np.ndarray, texts: Sequence[Passage]) -> tuple[np.ndarray, np.ndarray]:
-    return np.c_[np.ones(len(logits)), logits[:, 0]], np.c_[np.ones(len(logits)), logits[:, 1]]
+def evidence(logits: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    """For each of the two logits and each of a compound's uses: 1, the logit, and how far its neighbours pull it."""
+    unit, pulls = directions(vectors), np.zeros(logits.shape)
+    count = min(NEIGHBOURS, len(unit))
+    for start in range(0, len(unit), BLOCK):
+        rows = np.arange(start, min(start + BLOCK, len(unit)))
+        cosines = unit[rows] @ unit.T
+        cosines[rows - start, rows] = -np.inf
+        nearest = np.argpartition(cosines, -count, axis=1)[:, -count:]
+        weights = np.exp(SHARPNESS * np.take_along_axis(cosines, nearest, 1))[:, :, None]
+        pulls[rows] = (weights * (logits[nearest] - logits[rows, None])).sum(1) / (1 + weights.sum(1))
+    return np.stack([np.ones(logits.T.shape), logits.T, pulls.T], axis=2)
 
 
 @dataclass(frozen=True)
@@ -33,9 +47,7 @@ class Pooling:
     figurative: list[float]
     other: list[float]
 
-    def probabilities(
-        self, logits: np.ndarray, vectors: np.ndarray, texts: Sequence[Passage]
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def probabilities(self, logits: np.ndarray, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """P(figurative) and P(other) for the uses of one compound."""
-        for_figurative, for_other = evidence(logits, vectors, texts)
+        for_figurative, for_other = evidence(logits, vectors)
         return expit(for_figurative @ self.figurative), expit(for_other @ self.other)

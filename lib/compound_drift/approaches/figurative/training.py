@@ -41,10 +41,9 @@ def era_offsets(uses: pd.DataFrame) -> np.ndarray:
 
 def calibrate(uses: pd.DataFrame, logits: np.ndarray, vectors: np.ndarray) -> tuple[Pooling, pd.DataFrame]:
     """The pooling that fits out-of-fold logits and vectors, and the probabilities that it gives them."""
-    texts, groups = passages(uses), compound_rows(uses)
-    order = np.argsort(np.concatenate(groups))
-    found = [evidence(logits[rows], vectors[rows], [texts[row] for row in rows]) for rows in groups]
-    for_figurative, for_other = (np.concatenate(blocks)[order] for blocks in zip(*found, strict=True))
+    groups = compound_rows(uses)
+    found = np.concatenate([evidence(logits[rows], vectors[rows]) for rows in groups], axis=1)
+    for_figurative, for_other = found[:, np.argsort(np.concatenate(groups))]
     labels = uses["label"].to_numpy()
     kinds = labels != "other"
     figurative = LogisticRegression(fit_intercept=False).fit(for_figurative[kinds], labels[kinds] == "figurative")

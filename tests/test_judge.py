@@ -1,0 +1,192 @@
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+from compound_drift.approaches.figurative import hub, reading, training
+from compound_drift.approaches.figurative.adapting import adapt
+from compound_drift.approaches.figurative.errors import held_out, scores
+from compound_drift.approaches.figurative.judge import SHIPPED, WEIGHTS, describe, judge_uses
+from compound_drift.approaches.figurative.labelled import read_labelled
+from compound_drift.approaches.figurative.network import FOCUS, LAYERS, Network, views
+from compound_drift.approaches.figurative.windows import COMPOUND, PADDING, WIDTH, passages, windows
+from compound_drift.base.cache import Cache
+from compound_drift.base.messages import StudyError
+
+RESERVED = Path(__file__).parents[2] / "shared/data/uses/reserved.txt"
+# Written for these tests, with compounds that the judge was not trained on.
+LITERAL = [
+    "The gardener spread two barrows of manure from the [compost heap] over the bean rows.",
+    "He hung the [oil can] on a nail in the shed, beside the saws and the hammers.",
+    "We cut the [birthday cake] into twelve slices and handed them to the children.",
+]
+FIGURATIVE = [
+    "His memory was a [compost heap] of old grudges and half-forgotten ideas.",
+    "Flattery is the [oil can] of diplomacy, and the ambassador used it on every dispute.",
+    "The budget is a [birthday cake] of tax breaks, with a favour for every lobby in the land.",
+]
+NAME = "She grew up at 14 [Oil Can] Street, Boston, opposite the Methodist chapel."
+
+
+def table(*marked):
+    uses = pd.DataFrame([re.split(r"[][]", text) for text in marked], columns=["before", "match", "after"])
+    return uses.assign(compound=uses["match"].str.lower())
+
+
+@pytest.fixture(scope="module")
+def network():
+    return Network(hub.ENGLISH, LAYERS, torch.float32)
+
+
+def test_the_shipped_judge_reads_plain_sentences():
+    uses = table(*LITERAL, *FIGURATIVE, NAME)
+    assert not set(uses["compound"]) & set(held_out()["compound"])
+    judged = judge_uses(uses)
+    assert (judged.figurative[:3] < 0.5).all() and (judged.figurative[3:6] > 0.5).all()
+    assert (judged.other[:6] < 0.5).all() and judged.other[6] > 0.5
+
+
+def test_neither_year_nor_index_nor_other_compounds_nor_jobs_matter():
+    uses = table(*LITERAL, *FIGURATIVE).assign(year=1850)
+    some = uses[uses["compound"] == "oil can"].assign(year=2000).set_axis([7, 7])
+    np.testing.assert_array_equal(judge_uses(uses, jobs=2).figurative[[1, 4]], judge_uses(some).figurative)
+
+
+def test_a_cached_compound_is_not_read_again_and_a_changed_text_is(tmp_path, monkeypatch):
+    uses, cache = table(*LITERAL), Cache(tmp_path)
+    first = judge_uses(uses, cache)
+    encode, seen = reading.encode, []
+    monkeypatch.setattr(reading, "encode", lambda network, texts: seen.extend(texts) or encode(network, texts))
+    uses.loc[2, "after"] = " in two."
+    np.testing.assert_array_equal(judge_uses(uses, cache).figurative[:2], first.figurative[:2])
+    assert [after for _, _, after in seen] == [" in two."]
+
+
+def test_no_uses_and_uses_without_context():
+    assert len(judge_uses(table(NAME).head(0)).figurative) == 0
+    judged = judge_uses(table("[oil can]", "<mask> [oil can] </s>", "x" * 10**6 + " [oil can]").assign(left=None))
+    assert np.isfinite(judged.figurative).all() and np.isfinite(judged.other).all()
+
+
+def test_typography_and_tokenisation_do_not_reach_the_encoder():
+    plain = passages(table('He said, "It\'s my [oil can], you know."'))
+    assert plain == [(" He said, \"It's my", " oil can", ', you know."')]
+    assert passages(table("He said , “It ’s\n my  _[oil-can]_ , you know .”")) == plain
+    assert passages(table("B [oil can] C.").assign(left="A.", right="D.")) == [(" A. B", " oil can", " C. D.")]
+
+
+@pytest.mark.parametrize(("before", "after", "kept"), [(50, 50, (18, 15)), (2, 50, (2, 31)), (50, 0, (33, 0))])
+def test_one_side_gets_the_room_that_the_other_leaves(network, before, after, kept):
+    laid = windows([(" one" * before, " oil can", " two" * after)], network.tokenizer)
+    order = np.argsort(laid.positions[0, 1:]) + 1
+    text = network.tokenizer.decode(laid.pieces[0, order].tolist())
+    assert text == " one" * kept[0] + " oil can" + " two" * kept[1]
+    assert laid.pieces.shape == (1, WIDTH) and PADDING not in laid.roles
+
+
+def test_the_network_agrees_with_transformers(network):
+    from transformers import AutoModel
+
+    model = AutoModel.from_pretrained(Path(hub.ENGLISH.file("config.json")).parent, num_hidden_layers=LAYERS)
+    laid = windows([(" He hung the", " oil can", " on a nail.")], network.tokenizer)
+    pieces = torch.tensor([network.tokenizer.encode(" He hung the oil can on a nail.").ids])
+    with torch.no_grad():
+        expected = model(pieces).last_hidden_state[:, 4:6].mean(1)
+    torch.testing.assert_close(
+        views(network.read(laid), torch.from_numpy(laid.roles), (COMPOUND,)), expected, atol=1e-4, rtol=0
+    )
+
+
+def test_a_focused_layer_gives_its_pieces_what_a_full_one_does(network):
+    laid, shorter = (
+        windows(passages(table(*LITERAL)), network.tokenizer),
+        Network(hub.ENGLISH, LAYERS - 1, torch.float32),
+    )
+    found = shorter.focus(shorter.read(laid), torch.from_numpy(laid.roles))
+    torch.testing.assert_close(found, network.read(laid)[:, :FOCUS], atol=1e-4, rtol=0)
+
+
+def test_float32_and_bfloat16_judge_alike(monkeypatch):
+    found = []
+    for dtype in (torch.float32, torch.bfloat16):
+        monkeypatch.setattr("compound_drift.approaches.figurative.network.fastest_type", lambda dtype=dtype: dtype)
+        reading.load.cache_clear()
+        found.append(judge_uses(table(*LITERAL, *FIGURATIVE)).figurative)
+    reading.load.cache_clear()
+    assert 0 < np.abs(found[0] - found[1]).max() < 0.02
+
+
+def test_another_language_is_judged_from_labels_alone():
+    uses = table(
+        "Der Müller hob den schweren [Mühlstein] auf die Welle und mahlte das Korn.",
+        "Die Schulden sind ein [Mühlstein] für die Wirtschaft und die Politik des Landes.",
+        "In der Mühle dreht sich der [Mühlstein] und mahlt den Weizen zu Mehl.",
+        "Die hohen Steuern wurden zum [Mühlstein] für die Regierung und ihre Reformen.",
+    )
+    judged = judge_uses(uses, language="de")
+    assert np.isnan(judged.figurative).all()
+    found = adapt(judged, uses, ["literal", "figurative", "", ""]).figurative
+    assert found[0] == 0 < found[2] < 0.5 < found[3] < found[1] == 1
+
+
+def test_a_downloaded_encoder_needs_no_network_and_a_missing_one_is_named(monkeypatch):
+    def unreachable(*arguments, **options):
+        raise OSError("no route")
+
+    path = hub.ENGLISH.file("config.json")
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", unreachable)
+    assert hub.ENGLISH.file("config.json") == path
+    with pytest.raises(StudyError, match="needs nobody/nothing, which could not be downloaded: no route"):
+        hub.Pinned("nobody/nothing", "0" * 40, 1).file("config.json")
+
+
+def test_training_writes_a_judge_that_the_score_command_can_use(tmp_path):
+    uses = read_labelled()
+    few = uses[uses["compound"].isin(uses.loc[uses["label"] == "other", "compound"].unique()[:5])]
+    few = few[few["label"] != ""].groupby(["compound", "label"]).head(2)
+    assert training.train(few, tmp_path / "judge")["label"].tolist() == few["label"].tolist()
+    assert describe(tmp_path / "judge")["compounds"] == 5
+    assert (tmp_path / "judge" / WEIGHTS).read_bytes() != (SHIPPED / WEIGHTS).read_bytes()
+    rows = [{"compound": "oil can", "text": "An oil can.", "start": 3, "end": 10, "label": "literal"}]
+    (tmp_path / "uses.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    command = [sys.executable, "-m", "compound_drift.approaches.figurative", "score", "uses.jsonl", "--judge", "judge"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert re.search(r"^AUC +too few uses", done.stdout) and re.search(r"accuracy +[01].000", done.stdout)
+
+
+def test_era_offsets_by_hand():
+    uses = pd.DataFrame({"year": [1850] * 4 + [2000] * 4, "label": ["literal"] * 4 + ["figurative"] * 4})
+    np.testing.assert_allclose(training.era_offsets(uses), np.log([1 / 5] * 4 + [5] * 4))
+    np.testing.assert_allclose(training.era_offsets(uses.drop(columns="year")), 0, atol=1e-12)
+
+
+def test_the_shipped_judge_is_small_and_was_trained_on_the_data_that_is_kept():
+    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 25e6
+    uses, columns = read_labelled(), ["compound", "document", "label"]
+    assert uses.loc[uses["label"] != "", columns].to_numpy().tolist() == held_out()[columns].to_numpy().tolist()
+    assert describe()["revision"] == hub.ENGLISH.revision
+    assert scores(held_out())["within"] > 0.92
+
+
+@pytest.mark.skipif(not RESERVED.is_file(), reason="the reserved compounds are not in ../shared")
+def test_no_reserved_compound_is_in_the_training_texts_in_any_spelling():
+    def stems(text):
+        text = re.sub(r"['’]s\b", "", text.lower())
+        for variant, usual in {"our": "or", "tre": "ter", "grey": "gray", "disk": "disc", "teeth": "tooth"}.items():
+            text = text.replace(variant, usual)
+        words = re.findall("[a-z]+", text)
+        return [re.sub("ies$", "y", re.sub("men$", "man", word)).removesuffix("s").removesuffix("e") for word in words]
+
+    pairs = {tuple(stems(line)) for line in RESERVED.read_text().splitlines()}
+    closed = {stems(line.replace(" ", ""))[0] for line in RESERVED.read_text().splitlines()}
+    assert len(pairs) > 280
+    uses = read_labelled()
+    for text in uses["before"] + uses["match"] + uses["after"]:
+        words = stems(text)
+        assert not (closed.intersection(words) or pairs.intersection(zip(words, words[1:], strict=False))), text
