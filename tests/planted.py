@@ -29,6 +29,8 @@ WORD2VEC = "[word2vec]\nruns = 2\nneighbours = [5]\ndimensions = 20\nepochs = 10
 FURTHER = "[ppmi]\n[word2vec_centred]\n[topics]\nmax_edges = 2500\n"
 TRANSFORMER = '[transformers]\nmodels = ["tiny"]\nmax_occurrences = 4\n'
 QUICK = "[classification]\nrepeats = 2\n[paraphrases]\nrepeats = 2\n[selection]\nbootstraps = 50\npermutations = 2\n"
+# The judge is a large model, and knows none of these words.
+QUICK += "[report]\nhistories = false\n"
 CONTROLS = '[controls]\nretrain = ["cooccurrence", "word2vec", "transformers"]\n'
 
 

@@ -4,28 +4,29 @@ import ast
 import html
 import math
 import os
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from IPython.display import HTML, Image, display
+from IPython.display import display
 from matplotlib.figure import Figure
 
 from compound_drift.base import messages
 from compound_drift.base.cache import results_root
-from compound_drift.base.feature_table import matching
 from compound_drift.base.messages import StudyError
 from compound_drift.base.outputs import Outputs
-from compound_drift.base.study import Slice
 from compound_drift.papers.grids import in_2025_grid
-from compound_drift.report import files
-from compound_drift.report.site import FINDING
+from compound_drift.report import names
+from compound_drift.report.chapters import ASIDE, EXHIBIT, FINDING, LEFT_OUT
+from compound_drift.report.exhibits import Exhibit, Exhibits
+from compound_drift.study.samples import examples, listed_compound, require_uses, uses_of, worked_example
 from compound_drift.study.scoring import Scoring, scoring_of
 from compound_drift.study.setup import Options, set_up
 
+__all__ = ["IN_A_RUN", "Notebook", "examples", "listed_compound", "start", "uses_of", "worked_example"]
+
 IN_A_RUN = "COMPOUND_DRIFT_IN_A_RUN"
-ROWS_SHOWN = 60
-WORKED_USES = 20
+NO_CLASSES = "the compounds have no ratings, or too few, to make classes from"
+NO_VALUES = "the study gives no values for it"
 
 
 def start(variables: dict[str, Any], need_classes: bool = True) -> "Notebook":
@@ -44,7 +45,29 @@ def start(variables: dict[str, Any], need_classes: bool = True) -> "Notebook":
     os.chdir(results_root().parent)  # so that paths mean in JupyterLab what they mean to the command
     messages.quiet = IN_A_RUN in os.environ
     setup = set_up(**{name: variables[name] for name in Options.model_fields if name in variables})
-    return Notebook(scoring_of(setup, need_classes))
+    scoring = scoring_of(setup, need_classes)
+    if need_classes:
+        require_uses(scoring)
+    return Notebook(scoring)
+
+
+def cost_in_words(scoring: Scoring) -> str:
+    """What the cache lacks for these parameters, before any cell starts on it."""
+    options, models = (
+        scoring.setup.options,
+        [names.approach_in_words(each.name) for each in scoring.features.to_compute()],
+    )
+    said = [
+        f"Not in the cache for these parameters: {names.listed(models)}. A cell that needs one computes it first, "
+        "which takes as long as in a first run. Interrupt the kernel to stop; finished work is kept."
+    ] * bool(models)
+    if models and options.seed is not None:
+        said += [
+            "`seed` also decides how models are trained and which uses are read. `fold_seed` changes the folds alone."
+        ]
+    if options.fold_seed is not None and scoring.task.ratings:
+        said += ["With a new `fold_seed`, every setting is scored again once, and no model is trained for that."]
+    return " ".join(said)
 
 
 def _paragraph(text: str, style: str = "", **metadata: Any) -> None:
@@ -57,29 +80,43 @@ class Notebook:
     """Shows what a notebook finds, and saves its tables and plots."""
 
     def __init__(self, scoring: Scoring) -> None:
-        self.scoring, self.setup, self._outputs = scoring, scoring.setup, Outputs(scoring.setup.out)
-        self.say(f"{self.setup.source_line}. {self.setup.study.corpus.note}")
+        self.scoring, self.setup, outputs = scoring, scoring.setup, Outputs(scoring.setup.out)
+        self._in_a_run = IN_A_RUN in os.environ
+        _paragraph(f"{self.setup.source_line}. {self.setup.study.corpus.note}", **{ASIDE: True})
         # An edited cell or another seed would leave a run's tables and plots at odds with its report.
-        if IN_A_RUN not in os.environ and self._outputs.provenance().get("files"):
-            self._outputs = Outputs(self.setup.out / "experiments")
+        if not self._in_a_run and outputs.provenance().get("files"):
+            outputs = Outputs(self.setup.out / "experiments")
             self.say("The finished run is left alone: tables and plots are saved in its folder experiments/.")
+        if not self._in_a_run and (cost := cost_in_words(scoring)):
+            _paragraph(cost, "border-left: 4px solid #E69F00; padding: 0.4em 0.8em")
+        self._exhibits = Exhibits(outputs, self.setup.source_line)
+
+    @property
+    def lines(self) -> str:
+        """For the caption of a plot over time: what its lines are."""
+        task, shown, found = self.scoring.task, len(examples(self.scoring)), (uses_of(self.scoring) > 0).sum()
+        if task.ratings:
+            return f"Thick lines are the classes of the {task.rating} rating, and thin ones are sample compounds."
+        return "Each line is a compound." + f" These are {shown} of the {found} that occur." * int(shown < found)
 
     def say(self, text: str) -> None:
         _paragraph(text)
 
     def finding(self, text: str) -> None:
-        """The report puts these first."""
+        """The report's front page repeats these."""
         _paragraph(text, "border-left: 4px solid #0072B2; padding: 0.4em 0.8em", **{FINDING: True})
 
     def left_out(self, what: str, why: str) -> None:
-        _paragraph(f"Left out: {what}, because {why}.", "color: #666; font-style: italic")
+        # The front page says once that there are no ratings.
+        kind = ASIDE if why == NO_CLASSES else LEFT_OUT
+        _paragraph(f"Left out: {what}, because {why}.", "color: #666; font-style: italic", **{kind: True})
 
     def _lacking(self, need: str) -> str | None:
         features, task = self.scoring.features, self.scoring.task
-        if need == "classes":
-            return None if task.ratings else "the compounds have no ratings, or too few, to make classes from"
-        if need == "ratings":
-            return None if task.rated is not None and task.ratings else "the run has no ratings"
+        if need in ("classes", "ratings") and not task.ratings:
+            return NO_CLASSES
+        if need in ("classes", "ratings"):
+            return "the ratings are not here" if need == "ratings" and task.rated is None else None
         if need == "grid":
             return (
                 None if in_2025_grid(self.scoring.scores.table).any() else "the study has no approach of the 2025 paper"
@@ -99,9 +136,6 @@ class Notebook:
             self.left_out(what, why)
         return not why
 
-    def _stem(self, name: str, *suffixes: str) -> Path:
-        return [self._outputs.claim(f"{name}.{suffix}") for suffix in suffixes][0].with_suffix("")
-
     def check(self, name: str, by_hand: float, stored: float) -> None:
         """Set a value that a cell has worked out beside the one that the study has stored."""
         if math.isclose(by_hand, stored, rel_tol=1e-4, abs_tol=1e-5 * (abs(stored) > 1e-3)):
@@ -109,32 +143,30 @@ class Notebook:
         else:
             self.finding(f"By hand, {name} is {by_hand:.4g}. That differs from the study's stored value, {stored:.4g}.")
 
-    def table(self, frame: pd.DataFrame, name: str | None, caption: str, show: bool = True) -> None:
-        """Show a table and, if it has a name, save it under tables/."""
+    def table(self, frame: pd.DataFrame, name: str, caption: str, show: bool = True) -> None:
+        """Save a table under tables/, and show it or only say that it is there."""
         if frame.empty:
-            self.left_out(f'"{caption}"', "the study gives no values for it")
+            self.left_out(f"“{caption.rstrip('.')}”", NO_VALUES)
             return
-        if any(column.startswith("paper_") for column in frame):
-            caption += " Columns marked “paper” are the published figures, on CCOHA: not comparable like for like."
-        if name:
-            files.write_table(frame, self._stem(f"tables/{name}", "csv", "tex"), f"{caption} {self.setup.source_line}.")
+        exhibit = self._exhibits.table(frame, name, caption, show)
+        self._caption(exhibit)
         if show:
-            _paragraph(caption + (f" (tables/{name}.csv)" if name else ""), "font-weight: bold")
-            cells = files.as_shown(frame.head(ROWS_SHOWN))
-            with pd.option_context("display.max_colwidth", None):
-                display(HTML(cells.to_html(index=False, border=0, classes="tex2jax_ignore mathjax_ignore")))
-            if len(frame) > ROWS_SHOWN:
-                self.say(f"These are the first {ROWS_SHOWN} of {len(frame):,} rows.")
+            display({"text/html": exhibit.content, "text/plain": name}, metadata={ASIDE: True}, raw=True)
 
     def figure(self, figure: Figure | None, name: str, caption: str) -> None:
         """Show a plot and save it under figures/."""
         if figure is None:
-            self.left_out(f'"{caption}"', "the study gives no values for it")
+            self.left_out(f"“{caption.rstrip('.')}”", NO_VALUES)
             return
-        stem = self._stem(f"figures/{name}", "png", "pdf")
-        files.write_figure(figure, stem, self.setup.source_line)
-        _paragraph(f"{caption} (figures/{name}.pdf)", "font-weight: bold")
-        display(Image(stem.with_suffix(".png").read_bytes(), width=round(figure.get_figwidth() * 96), alt=caption))
+        exhibit = self._exhibits.figure(figure, name, caption, for_phones=self._in_a_run)
+        self._caption(exhibit)
+        about = {"image/png": {"width": exhibit.width, "alt": exhibit.caption}, ASIDE: True}
+        display({"image/png": exhibit.content, "text/plain": name}, metadata=about, raw=True)
+
+    def _caption(self, exhibit: Exhibit) -> None:
+        """In a run it carries all that the report needs of the exhibit."""
+        described = {EXHIBIT: exhibit._asdict()} if self._in_a_run else {}
+        _paragraph(f"{exhibit.caption} ({exhibit.files[0]})", "font-weight: bold" * bool(exhibit.content), **described)
 
     def say_permutations(self) -> None:
         """How far the search on permuted labels went."""
@@ -144,25 +176,5 @@ class Notebook:
             return
         most = settings.permutation_settings
         fewer = f" It searches at most {most} settings of each approach, so the full search's would be higher."
-        self.say(f"The permuted figure is the mean best over {settings.permutations} shuffles.{fewer if most else ''}")
-
-
-def examples(scoring: Scoring) -> list[str]:
-    """The study's own choice of sample compounds, or else the best attested of each class."""
-    fine, task = (
-        scoring.features.side_table("occurrences").query("granularity == 'fine' and occurrences > 0"),
-        scoring.task,
-    )
-    ranked = fine.groupby("compound").size().sort_values(ascending=False, kind="stable").index
-    ranked = ranked[ranked.isin(task.classes["compound"])]
-    chosen = [name for name in scoring.setup.study.report.examples if name in ranked]
-    classes = task.classes.set_index("compound")[f"class_{task.rating}"][ranked]
-    return chosen or [name for group in ("high", "low") for name in ranked[classes == group][:2]] or list(ranked[:4])
-
-
-def worked_example(scoring: Scoring, granularity: str) -> tuple[str, Slice]:
-    """A sample compound, and a slice in which it has enough uses to mean something and few enough to read."""
-    compound, occurrences = examples(scoring)[-1], scoring.features.side_table("occurrences")
-    counts = matching(occurrences, compound=compound, granularity=granularity).set_index("slice")["occurrences"]
-    first = (counts[counts > 0] - WORKED_USES).abs().idxmin()
-    return compound, next(span for span in scoring.setup.study.slices.of(granularity) if span.first == first)
+        shuffles = names.counted(settings.permutations, "shuffle")
+        self.say(f"The figure on shuffled labels is the mean best over {shuffles}.{fewer if most else ''}")

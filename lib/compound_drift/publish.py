@@ -9,6 +9,7 @@ import nbformat
 from compound_drift.base.messages import StudyError
 from compound_drift.base.outputs import Outputs
 from compound_drift.base.study import HOME
+from compound_drift.report.chapters import EXHIBIT
 from compound_drift.report.files import write_text
 from compound_drift.study import controls
 from compound_drift.study.published import store_features
@@ -17,16 +18,20 @@ from compound_drift.study.setup import set_up
 
 # These reprint ratings, and the human ratings carry no licence.
 REPRINTS = ("2025_table1", "2025_table6", "2024_table1", "class_members")
+# These quote the corpus, which may be licensed.
+QUOTATIONS = ("earliest_uses", "worked_fit", "fit_extremes")
 
 
 def clean_notebook(source: Path, target: Path) -> None:
-    """Without timings, paths or injected parameters."""
+    """Without timings, paths, injected parameters, or the report's copies of the tables and plots."""
     notebook = nbformat.read(source, as_version=4)
     notebook.metadata.pop("papermill", None)
     notebook.cells = [cell for cell in notebook.cells if "injected-parameters" not in cell.metadata.get("tags", ())]
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
     for number, cell in enumerate(code, 1):
         cell.execution_count = number
+        for output in cell.outputs:
+            output.get("metadata", {}).pop(EXHIBIT, None)
     for cell in notebook.cells:
         cell.metadata = {"tags": cell.metadata["tags"]} if cell.metadata.get("tags") else {}
     nbformat.write(nbformat.from_dict(notebook), target)
@@ -44,7 +49,7 @@ def publish(scoring: Scoring, home: Path = HOME) -> Path:
     folder = home / "figures" / name
     shutil.rmtree(folder, ignore_errors=True)
     shutil.copytree(setup.out / "figures", folder)
-    withheld = [f"{stem}.*" for stem in REPRINTS if name != "demo"]
+    withheld = [f"{stem}.*" for stem in (*REPRINTS, *QUOTATIONS) if name != "demo"]
     shutil.copytree(setup.out / "tables", folder / "tables", ignore=shutil.ignore_patterns(*withheld))
     for result in ("scores.parquet", "targets.csv"):
         if (setup.out / result).is_file():

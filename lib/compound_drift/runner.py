@@ -19,16 +19,22 @@ from compound_drift.base.messages import StudyError
 from compound_drift.base.study import BUILT_IN, HOME, study_file
 from compound_drift.base.workers import ONE_THREAD
 from compound_drift.notebook import IN_A_RUN
+from compound_drift.report.chapters import read_chapters
+from compound_drift.report.exhibits import FILES, Exhibits
 from compound_drift.report.site import write_site
 from compound_drift.study import results
+from compound_drift.study.front import front_page
+from compound_drift.study.samples import require_uses
 from compound_drift.study.scoring import scoring_of
 from compound_drift.study.setup import Setup
 
 NOTEBOOKS = sorted((HOME / "notebooks").glob("[0-9][0-9]_*.ipynb"))
 # Each kernel holds a good part of the feature table.
 MOST_KERNELS = 3
-# The methods by which a notebook saves a result, with the files that each writes for a name.
-SAVERS = {"table": ("tables/{}.csv", "tables/{}.tex"), "figure": ("figures/{}.png", "figures/{}.pdf")}
+NEED_CLASSES = ("05", "06", "08")
+# It tests the judge on the demo's corpus, whatever the study.
+DEMO_ONLY = "09"
+FRONT_PAGE = {"figure": ("summary", "histories"), "table": ("histories",)}
 
 
 def _saved_by(notebook: Path) -> Iterator[str]:
@@ -36,10 +42,10 @@ def _saved_by(notebook: Path) -> Iterator[str]:
     cells = json.loads(notebook.read_text(encoding="utf-8"))["cells"]
     for node in ast.walk(ast.parse("\n".join("".join(c["source"]) for c in cells if c["cell_type"] == "code"))):
         match node:
-            case ast.Call(ast.Attribute(ast.Name("book"), method), [_, name, *_]) if method in SAVERS:
+            case ast.Call(ast.Attribute(ast.Name("book"), method), [_, name, *_]) if method in FILES:
                 parts = name.values if isinstance(name, ast.JoinedStr) else [name]
                 stem = "".join(str(part.value) if isinstance(part, ast.Constant) else "*" for part in parts)
-                yield from (pattern.format(stem) for pattern in SAVERS[method])
+                yield from (pattern.format(stem) for pattern in FILES[method])
 
 
 @contextmanager
@@ -77,34 +83,42 @@ def _parameters(setup: Setup) -> dict[str, Any]:
     return located.model_dump(mode="json", exclude_defaults=True)
 
 
+def _written_with(notebooks: list[Path]) -> Iterator[str]:
+    yield from (*results.RESULTS, "provenance.json", "report/index.html")
+    yield from (pattern.format(name) for kind, names in FRONT_PAGE.items() for name in names for pattern in FILES[kind])
+    for notebook in notebooks:
+        yield from (*_saved_by(notebook), f"notebooks/{notebook.name}", f"report/{notebook.stem}.html")
+
+
 def run_study(setup: Setup) -> Path:
     """Returns the report's first page."""
-    patterns = [*results.RESULTS, *(pattern for notebook in NOTEBOOKS for pattern in _saved_by(notebook))]
-    copies = [f"notebooks/{notebook.name}" for notebook in NOTEBOOKS]
-    pages = ["report/index.html", *(f"report/{notebook.stem}.html" for notebook in NOTEBOOKS)]
-    outputs = results.prepare_folder(setup, [*patterns, *copies, *pages, "provenance.json"])
+    demo = setup.options.study == "demo" and setup.study.corpus.package
+    notebooks = [notebook for notebook in NOTEBOOKS if demo or not notebook.name.startswith(DEMO_ONLY)]
+    outputs = results.prepare_folder(setup, list(_written_with(notebooks)))
 
-    def stamps() -> dict[Path, int]:
-        kinds = (*results.RESULTS, "tables/*", "figures/*")
-        found = {path for kind in kinds for path in setup.out.glob(kind)} & outputs.written()
-        return {path: path.stat().st_mtime_ns for path in found}
+    def stamps(*kinds: str) -> dict[Path, int]:
+        found = {path for kind in (*results.RESULTS, "tables/*", "figures/*", *kinds) for path in setup.out.glob(kind)}
+        return {path: path.stat().st_mtime_ns for path in found & outputs.written()}
 
-    before, scoring = stamps(), scoring_of(setup)
+    before, scoring = stamps("notebooks/*", "report/*"), scoring_of(setup)
+    require_uses(scoring)
     results.write_results(scoring, outputs)
-    described = (setup, scoring.features, scoring.task.listed, skipped := results.left_out(scoring))
+    described = (setup, scoring.features, scoring.task.listed, results.left_out(scoring))
     results.write_provenance(*described)
+    front = front_page(scoring, Exhibits(outputs, setup.source_line))
 
-    executed = [outputs.claim(name) for name in copies]
+    notebooks = [notebook for notebook in notebooks if front.rated or not notebook.name.startswith(NEED_CLASSES)]
+    executed = [outputs.claim(f"notebooks/{notebook.name}") for notebook in notebooks]
     executed[0].parent.mkdir(exist_ok=True)
     logging.getLogger("papermill").setLevel(logging.ERROR)
     with private_kernel(setup.cache.root), ThreadPoolExecutor(min(setup.workers.cores, MOST_KERNELS)) as pool:
-        done = pool.map(execute, NOTEBOOKS, executed, [_parameters(setup)] * len(copies))
-        list(tqdm(done, desc="notebooks", total=len(copies), unit="notebook", file=sys.stderr))
+        done = pool.map(execute, notebooks, executed, [_parameters(setup)] * len(notebooks))
+        list(tqdm(done, desc="notebooks", total=len(notebooks), unit="notebook", file=sys.stderr))
+    page = write_site(front, read_chapters(executed, front.rated), outputs)
 
-    # An earlier run's table that this one did not write again would pass for this one's.
-    for path, _ in stamps().items() & before.items():
+    # An earlier run's table or chapter that this one did not write again would pass for this one's.
+    for path, _ in stamps("notebooks/*", "report/*").items() & before.items():
         if path not in setup.study.targets.path:
             path.unlink()
     results.write_provenance(*described, sorted(path.relative_to(setup.out).as_posix() for path in stamps()))
-    folder, *_ = (outputs.claim(name).parent for name in pages)
-    return write_site(executed, folder, setup.study.name, f"{setup.source_line}. {setup.study.corpus.note}", skipped)
+    return page

@@ -31,6 +31,11 @@ def named(name: str) -> Approach:
     return next((approach for approach in APPROACHES if approach.name == name), Transformer(name))
 
 
+def label(name: str) -> str:
+    """What readers call the approach of some rows. A transformer keeps its model's name."""
+    return approach.label if (approach := named(name)) in APPROACHES else name
+
+
 def in_study(study: Study) -> list[Approach]:
     """Those whose tables the study has, whether this machine can run them or not."""
     return [member for approach in APPROACHES if approach.table in study.tables for member in approach.members(study)]

@@ -104,6 +104,7 @@ class Classification(Table):
     solver: Literal["compiled", "sklearn"] = "compiled"
     folds: Annotated[int, Field(ge=2)] = 5
     repeats: PositiveInt = 10
+    seed: Annotated[int, Field(ge=0, lt=2**31)] | None = None
 
 
 class Paraphrases(Table):
@@ -127,6 +128,7 @@ class Controls(Table):
 
 class Report(Table):
     examples: tuple[str, ...] = ()
+    histories: bool = True
 
 
 class Study(Table):
@@ -152,6 +154,11 @@ class Study(Table):
     def folder(self) -> Path:
         """Where the study file lies."""
         return self._folder
+
+    @property
+    def fold_seed(self) -> int:
+        """The seed of the cross-validation, which can change without any model being trained again."""
+        return self.seed if self.classification.seed is None else self.classification.seed
 
     @property
     def tables(self) -> dict[str, Any]:

@@ -28,6 +28,7 @@ from compound_drift.papers.comparisons import (
 )
 from compound_drift.papers.grids import in_2024_grid, in_2025_grid
 
+VERSION = 1
 HOLDS, FAILS, UNTOLD = "holds", "fails", "cannot be told"
 COLUMNS = ["claim", "paper", "comparison", "kind", "unit", "estimate", "low", "high", "reported", "verdict", "reason"]
 COLUMNS += ["basis"]
@@ -78,7 +79,7 @@ def verdicts(
         for part in comparisons(judges[2025].table["approach"].unique())
     ]
     rows += [
-        {"claim": DRIFT, "paper": trend.paper, "comparison": trend.words, "kind": "greater"}
+        {"claim": DRIFT, "paper": trend.paper, "comparison": trend.words, "kind": trend.kind}
         | {"unit": "change a century" if trend.measure == "slope" else "similarity"}
         | _judge_trend(trend, features, compounds, compound_labels, counts, enriched)
         for trend in TRENDS
@@ -100,9 +101,12 @@ def decide(kind: Kind, low: float, high: float, margin: float, reported: float |
     - `greater` holds if the interval lies above 0, and fails if it lies below. It also fails if the interval includes
       0 and ends below the smallest difference that matters: the margin, or the paper's own difference where that is
       smaller, so that no claim fails on an interval that includes what the paper found.
+    - `less` is `greater` with the signs reversed.
     - `equal` holds if the interval lies within the margin either way, and fails if it lies wholly outside.
     - `no worse` holds if the interval lies above minus the margin, and fails if it lies below.
     """
+    if kind == "less":
+        return decide("greater", -high, -low, margin, reported and -reported)
     if kind == "greater":
         matters = margin if reported is None else min(margin, reported)
         if low > 0 or high < 0:
@@ -214,7 +218,7 @@ def _judge_trend(
     """A class's level is the mean of its compounds' means, and its slope the one that they share, each about its own
     mean: a line through the class's means would also move whenever a compound first appears.
 
-    The margin is one of accuracy, so a trend fails only if its interval lies below zero.
+    The margin is one of accuracy, so a trend fails only if its interval lies on the other side of zero.
     """
     if enriched and trend.settings[0][0] in DISPERSION:
         return _untold(ENRICHED)
@@ -239,7 +243,7 @@ def _judge_trend(
         # Frequencies are far too small for the rounding that keeps other intervals off a bound.
         size = np.nanmax(np.abs(rows["value"])) or 1.0
         low, high = (size * bound for bound in interval(mix[1:] / size))
-        verdict, reason = decide("greater", low, high, margin=0)
+        verdict, reason = decide(trend.kind, low, high, margin=0)
         basis = f"Setting: {' '.join([approach, *rest]).strip()}. Ratings: compound."
         return {"estimate": mix[0], "low": low, "high": high, "verdict": verdict, "reason": reason, "basis": basis}
     return _untold(f"The study has no such feature with a {trend.measure} for {MIN_TRAJECTORIES} compounds a class.")

@@ -7,10 +7,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from compound_drift.approaches.registry import label
 from compound_drift.base.feature_table import SETTING
 from compound_drift.papers.grids import PAIRINGS_2024
 
-Kind = Literal["greater", "equal", "no worse"]
+Kind = Literal["greater", "less", "equal", "no worse"]
 Where = Mapping[str, tuple[str, ...]]
 
 RANKING = "The ranking of approaches"
@@ -80,7 +81,7 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Trend:
-    """A claim that a mix of the two compound classes' slopes, or of their levels, is above zero.
+    """A claim that a mix of the two compound classes' slopes, or of their levels, is above zero, or `less`.
 
     It is judged on the first of `settings` (each in the order of SETTING) that the study has.
     """
@@ -91,6 +92,7 @@ class Trend:
     measure: Literal["slope", "level"]
     low: int
     high: int
+    kind: Kind = "greater"
 
 
 def _ranking(approaches: Iterable[str]) -> list[Comparison]:
@@ -103,7 +105,7 @@ def _ranking(approaches: Iterable[str]) -> list[Comparison]:
     others = tuple(name for name in approaches if name not in ("BERT", *DISPERSION))
     compound = side("compound rating", rating="compound", span="diachronic")
     return [
-        *(Comparison(RANKING, 2025, side(name, approach=name), CHANCE, best=True) for name in approaches),
+        *(Comparison(RANKING, 2025, side(label(name), approach=name), CHANCE, best=True) for name in approaches),
         Comparison(RANKING, 2025, counts, dispersion, 0.148, best=True),
         Comparison(RANKING, 2025, word2vec, counts, 0.056, best=True),
         Comparison(RANKING, 2025, bert, counts, 0.022, best=True),
@@ -251,10 +253,19 @@ FREQUENCY = _in_both_granularities(("frequency", "within", "direct", "comp", "")
 RELATEDNESS_2024 = _in_both_granularities(_BY_COUNTS, _BY_TOPICS)
 
 TRENDS = (
-    Trend(2025, "Relatedness to the modifier falls in the low class", RELATEDNESS, "slope", low=-1, high=0),
+    Trend(2025, "Relatedness to the modifier falls in the low class", RELATEDNESS, "slope", low=1, high=0, kind="less"),
     Trend(2025, "Relatedness to the modifier rises in the high class", RELATEDNESS, "slope", low=0, high=1),
-    Trend(2025, "The classes move apart in relatedness to the modifier", RELATEDNESS, "slope", low=-1, high=1),
-    Trend(2025, "Successive slices are less alike in the low class", STABILITY, "level", low=-1, high=1),
-    Trend(2025, "Frequency rises more slowly in the low class", FREQUENCY, "slope", low=-1, high=1),
-    Trend(2024, "The classes move apart in relatedness to the modifier", RELATEDNESS_2024, "slope", low=-1, high=1),
+    Trend(2025, "The high class gains on the low in relatedness to the modifier", RELATEDNESS, "slope", low=-1, high=1),
+    Trend(
+        2025, "Successive slices are more alike in the high class than in the low", STABILITY, "level", low=-1, high=1
+    ),
+    Trend(2025, "Frequency rises faster in the high class than in the low", FREQUENCY, "slope", low=-1, high=1),
+    Trend(
+        2024,
+        "The high class gains on the low in relatedness to the modifier",
+        RELATEDNESS_2024,
+        "slope",
+        low=-1,
+        high=1,
+    ),
 )

@@ -17,7 +17,12 @@ from compound_drift.evaluation.crossval import Scores
 ROW = [*SETTING, "rating", "span"]
 # Vectors that differ only in which part they describe: the compound, the modifier or the head.
 COUNTERPARTS = (("comp", "modif", "head"), ("comp-cont", "modif-cont", "head-cont"), (None, "comp-modif", "comp-head"))
-ABLATED = {"param": "layer", "vectors": "vectors", "similarity": "type/token level", "granularity": "granularity"}
+ABLATED = {
+    "param": "layer",
+    "vectors": "what is compared",
+    "similarity": "type/token level",
+    "granularity": "granularity",
+}
 
 
 def signed_rank_p(differences: pd.Series) -> float:

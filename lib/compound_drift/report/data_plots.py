@@ -1,11 +1,24 @@
 """Plots of the corpus, the ratings and the method."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 from compound_drift.base.study import RATINGS
-from compound_drift.report.style import BLUE, CLASS_COLOURS, GREEN, GREY, ORANGE, PURPLE, panels, plot, shared_legend
+from compound_drift.report.style import (
+    BLUE,
+    CLASS_COLOURS,
+    GREEN,
+    GREY,
+    ORANGE,
+    PURPLE,
+    panels,
+    plot,
+    shared_legend,
+    whole_ticks,
+)
 
 
 @plot
@@ -45,6 +58,24 @@ def coverage(slices: pd.DataFrame, occurrences: pd.DataFrame) -> Figure:
 
 
 @plot
+def uses_by_slice(occurrences: pd.DataFrame, slices: pd.DataFrame, compounds: Sequence[str]) -> Figure:
+    """A row for each compound, with a dot for each fine slice that has it. A dot's area is its rate."""
+    fine = slices.query("granularity == 'fine' and tokens > 0")
+    dots = occurrences[occurrences["compound"].isin(compounds) & (occurrences["occurrences"] > 0)].merge(fine)
+    rates = dots["occurrences"] / dots["tokens"] * 1e6
+    figure, (ax,) = panels(1, 1, 6, 0.9 + 0.3 * len(compounds))
+    years = fine["slice"].min(), fine["last_year"].max() + 1
+    ax.hlines(range(len(compounds)), *years, color="0.9", linewidth=0.8, zorder=0)
+    middles, rows = (dots["slice"] + dots["last_year"] + 1) / 2, dots["compound"].astype(str).map(list(compounds).index)
+    ax.scatter(middles, rows, np.maximum(260 * rates / rates.max(), 3), BLUE, alpha=0.75, linewidths=0)
+    ax.set_yticks(range(len(compounds)), compounds, style="italic")
+    ax.set(xlabel="year", ylim=(len(compounds) - 0.4, -0.6))
+    ax.set_title(f"Largest dot: {rates.max():,.1f} per million tokens", loc="right", color="0.4")
+    whole_ticks(ax)
+    return figure
+
+
+@plot
 def method() -> Figure:
     """A schematic, in place of the 2025 paper's Figures 1 and 2. It shows no data."""
     figure, (ax,) = panels(1, 1, 9.6, 3.9)
@@ -62,14 +93,14 @@ def method() -> Figure:
         ax.text(x, 41, title, ha="center", weight="bold")
     for x, name in ((9, "earlier slice"), (35, "later slice")):
         ax.text(x, 37, name, ha="center", color=GREY)
-        for y, text in ((32, "modif: gold"), (22, "comp: gold mine"), (12, "head: mine")):
+        for y, text in ((32, "modifier: gold"), (22, "compound: gold mine"), (12, "head: mine")):
             box(x, y, text, BLUE)
-        box(x, 4, "cont: the sentence", GREY)
+        box(x, 4, "the sentence", GREY)
         for y in (24, 14):
             arrow((x, y), (x, y + 6), GREEN)
         arrow((x, 5.8), (x, 10.2), GREEN)
     for y in (32, 22, 12):
-        arrow((16.5, y), (27.5, y), PURPLE)
+        arrow((17.5, y), (26.5, y), PURPLE)
     ax.text(22, 33.3, "across time", ha="center", color=PURPLE)
     ax.text(36, 26.5, "within time", color=GREEN)
     arrow((45, 22), (50, 22), GREY, "->")
@@ -82,6 +113,6 @@ def method() -> Figure:
     ax.text(64, 6, "time", ha="center", color=GREY)
     arrow((78, 22), (82, 22), GREY, "->")
     box(91, 22, "support vector\nmachine:\nis it low or high\nin today's ratings?", ORANGE)
-    note = "Transformers, which alone have cont, compare mean vectors (type level) or single occurrences (token level)."
+    note = "Transformers, which alone use the sentence, compare mean vectors (type level) or uses (token level)."
     ax.text(50, -0.5, note, ha="center", color=GREY)
     return figure

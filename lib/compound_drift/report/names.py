@@ -1,6 +1,7 @@
 """What readers call an approach, a measure and a setting. The codes of the feature table come second, if at all."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from compound_drift.approaches import registry
@@ -27,15 +28,22 @@ SIMILARITIES = {
     "nn-share": "shared neighbours",
     "nn-cos": "cosine over neighbours",
 }
+CONTROLS = {
+    "equal_occurrences": "with every compound equally frequent",
+    "shuffled_time": "with the years shuffled",
+    "constituents_apart": "with the parts counted apart from the compound",
+    "grouped_folds": "with related compounds held out together",
+    "missing_pattern": "from its gaps alone",
+    "frequency_alone": "from frequency alone",
+}
 PARAMS = {"k": "{} neighbours"}
 WHOLE_GRID = "all"
+PAPERS = {"2025": "Miletić and Schulte im Walde (2025)", "2024": "Mahdizadeh Sani et al. (2024)"}
 
 
 def approach_in_words(name: str) -> str:
-    """The approach's label. A transformer keeps its model's name."""
-    if name == WHOLE_GRID:
-        return "all approaches of 2025"
-    return approach.label if (approach := registry.named(name)) in registry.APPROACHES else name
+    """Also of the rows that stand for the whole grid."""
+    return "all approaches of 2025" if name == WHOLE_GRID else registry.label(name)
 
 
 def vectors_in_words(vectors: str) -> str:
@@ -93,3 +101,39 @@ def setting_code(setting: Setting) -> str:
 def capitalised(text: str) -> str:
     """For the start of a title or a sentence. The rest keeps its case."""
     return text[:1].upper() + text[1:]
+
+
+def with_code(words: str, code: str) -> str:
+    """For a legend or a sentence."""
+    return words if words == code else f"{words} ({code})"
+
+
+def source_in_words(source: str) -> str:
+    """One of the predictor's sources, such as "cooccurrence neighbours"."""
+    approach, _, rest = source.partition(" ")
+    return f"{approach_in_words(approach)}{rest and ', '}{rest}"
+
+
+def summary_in_words(summary: str) -> str:
+    """One of the predictor's summaries, such as "comp-head, level" or "comp across time, trend"."""
+    return re.sub(r"^[\w-]+", lambda vectors: vectors_in_words(vectors[0]), summary)
+
+
+def counterpart(name: str) -> str:
+    """For a table or plot that is named after one in a paper, the sentence that says so."""
+    if not (found := re.match(r"(20\d\d)_(table|figure)(\d+)(?:_(\d+))?", name)):
+        return ""
+    year, kind, number, second = found.groups()
+    which = f"{kind.title()}s {number} and {second}" if second else f"{kind.title()} {number}"
+    return f"After {which} of {PAPERS[year]}."
+
+
+def listed(items: Sequence[str], most: int = 12) -> str:
+    """ "a, b and c", or the first so many and how many more."""
+    items = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most else list(items)
+    return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
+
+
+def counted(count: int, noun: str) -> str:
+    """ "1 use" or "1,200 uses"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from compound_drift.approaches.registry import with_param
 from compound_drift.evaluation.trends import mean_intervals
+from compound_drift.report import names
 from compound_drift.report.style import (
     DIVERGING,
     ESTIMATE_COLOURS,
@@ -23,6 +24,7 @@ from compound_drift.report.style import (
     plot,
     shared_legend,
     stars,
+    titled,
     whole_ticks,
 )
 
@@ -33,7 +35,13 @@ def _boxes(ax: Axes, rows: pd.DataFrame, **mapping: object) -> None:
     sns.boxplot(rows, ax=ax, fliersize=1, linewidth=0.7, saturation=1, **mapping)
 
 
+def _similarity(code: str) -> str:
+    return names.with_code(names.SIMILARITIES.get(code, code), code)
+
+
 def _starred(ax: Axes, approaches: list[str], tests: pd.DataFrame) -> None:
+    """Names the rows, and gives each its stars."""
+    ax.set_yticks(range(len(approaches)), map(names.approach_in_words, approaches))
     p = tests.set_index("approach")["p"]
     for place, approach in enumerate(approaches):
         ax.text(1.01, place, stars(p.get(approach, 1)), transform=ax.get_yaxis_transform(), va="center")
@@ -42,9 +50,10 @@ def _starred(ax: Axes, approaches: list[str], tests: pd.DataFrame) -> None:
 @plot
 def correlation_matrices(matrices: Mapping[str, pd.DataFrame]) -> Figure:
     size = max(map(len, matrices.values()))
-    side = 1.7 + 0.42 * size
+    side = 2 + 0.42 * size
     figure, axes = panels(len(matrices), 3, side + 0.3, side - 0.3)
     for ax, (title, matrix) in zip(axes, matrices.items(), strict=True):
+        matrix = matrix.rename(index=names.approach_in_words, columns=names.approach_in_words)
         bar = {"cbar": ax is axes[-1], "cbar_kws": {"label": "Spearman's ρ", "shrink": 0.8}}
         sns.heatmap(matrix, ax=ax, vmin=-1, vmax=1, cmap=DIVERGING, annot=True, fmt=".2f", annot_kws={"size": 7}, **bar)
         ax.set_xticks(ax.get_xticks(), matrix.columns, rotation=40, ha="right")
@@ -58,8 +67,16 @@ def within_against_across(scores: pd.DataFrame, tests: pd.DataFrame) -> Figure:
     approaches, ratings = list(scores["approach"].unique()), list(scores.groupby("rating", sort=False))
     figure, axes = panels(len(ratings), 3, 3.3, 0.9 + 0.42 * len(approaches), sharex=True, sharey=True)
     for ax, (rating, rows) in zip(axes, ratings, strict=True):
-        hues = {"hue": "estimate", "hue_order": list(ESTIMATE_COLOURS), "palette": ESTIMATE_COLOURS}
-        _boxes(ax, rows, x="accuracy", y="approach", order=approaches, **hues)
+        colours = {f"{estimate} time": colour for estimate, colour in ESTIMATE_COLOURS.items()}
+        hues = {"hue": "estimate", "hue_order": list(colours), "palette": colours}
+        _boxes(
+            ax,
+            rows.assign(estimate=rows["estimate"].astype(str) + " time"),
+            x="accuracy",
+            y="approach",
+            order=approaches,
+            **hues,
+        )
         ax.axvline(0.5, color=GREY, linewidth=0.6)
         _starred(ax, approaches, tests[tests["rating"] == rating])
         ax.set_title(f"{rating} rating")
@@ -87,20 +104,24 @@ def static_models(scores: pd.DataFrame) -> Figure:
     lines = dict(zip(sorted(by_k["approach"].unique()), cycle([("s", "--"), ("o", "-")]), strict=False))
     estimates = list(scores.groupby("estimate"))[::-1]
     figure, axes = panels(len(estimates) * (1 + bool(len(by_k))), len(estimates), 4.8, 2.7)
-    hues = {"hue": "similarity", "hue_order": list(SIMILARITY_COLOURS), "palette": SIMILARITY_COLOURS}
+    colours = {_similarity(code): colour for code, colour in SIMILARITY_COLOURS.items()}
+    hues = {"hue": "similarity", "hue_order": list(colours), "palette": colours}
     for ax, (estimate, rows) in zip(axes, estimates, strict=False):
+        words = {"approach": names.approach_in_words, "similarity": _similarity}
+        rows = rows.assign(**{column: rows[column].astype(str).map(name) for column, name in words.items()})
         _boxes(ax, rows, x="approach", y="accuracy", **hues)
         ax.set_title(f"{estimate} time")
     for ax, (estimate, _) in zip(axes[len(estimates) :], estimates, strict=False):
         means = mean_intervals(by_k[by_k["estimate"] == estimate], ["approach", "similarity", "k"], "accuracy")
         for (approach, similarity), drawn in means.groupby(["approach", "similarity"]):
             style = dict(zip(("marker", "linestyle"), lines[approach], strict=True))
-            band(ax, drawn, "k", SIMILARITY_COLOURS[str(similarity)], f"{approach} {similarity}", **style)
+            label = f"{names.approach_in_words(approach)}, {names.SIMILARITIES[similarity]}"
+            band(ax, drawn, "k", SIMILARITY_COLOURS[str(similarity)], label, **style)
         ks = sorted(by_k["k"].unique())
         ax.set(xscale="log", xlabel="neighbours (k)", ylabel="mean accuracy", title=f"{estimate} time")
         ax.set_xticks(ks, list(map(str, ks)))
         ax.minorticks_off()
-    shared_legend(figure, axes, columns=4 if len(estimates) > 1 else 2)
+    shared_legend(figure, axes, columns=3 if len(estimates) > 1 else 1)
     return figure
 
 
@@ -114,26 +135,26 @@ def layers(scores: pd.DataFrame) -> Figure:
     for ax, (model, rows) in zip(axes, models, strict=True):
         means = mean_intervals(rows, ["estimate", "similarity", "layer"], "accuracy")
         for (estimate, similarity), drawn in means.groupby(["estimate", "similarity"]):
-            label, dashes = f"{estimate} time, {str(similarity)[4:]} level", "--" if similarity == "cos-type" else "-"
+            label, dashes = f"{estimate} time, {_similarity(similarity)}", "--" if similarity == "cos-type" else "-"
             band(ax, drawn, "layer", ESTIMATE_COLOURS[str(estimate)], label, linestyle=dashes)
         ax.axhline(0.5, color=GREY, linewidth=0.6)
         ax.set(title=model, xlabel="layer", ylabel="mean accuracy")
         whole_ticks(ax, 7)
-    shared_legend(figure, axes, columns=2)
+    shared_legend(figure, axes, columns=min(2, len(axes)))
     return figure
 
 
 @plot
 def order_by_layer(orders: pd.DataFrame) -> Figure:
     views = list(orders.groupby("vectors", sort=False))
-    figure, axes = panels(len(views), 2, 4.6, 2.6, sharey=True)
+    figure, axes = panels(len(views), 2, 4.6, 2.9, sharey=True)
     for ax, (vectors, rows) in zip(axes, views, strict=True):
         rows = with_param(rows, "layer").sort_values("layer", kind="stable")
         for number, (model, drawn) in enumerate(rows.groupby("approach", sort=False)):
             ax.plot(drawn["layer"], drawn["order"], marker=MARKERS[number % len(MARKERS)], linewidth=1, label=model)
         ax.axhline(0.5, color=GREY, linewidth=0.6)
-        title = f"{vectors}, {'within' if '-' in str(vectors) else 'across'} time"
-        ax.set(title=title, xlabel="layer", ylabel="chance that high exceeds low")
+        titled(ax, names.capitalised(names.measure_in_words({"vectors": vectors})), str(vectors))
+        ax.set(xlabel="layer", ylabel="chance that high exceeds low")
         whole_ticks(ax, 7)
     shared_legend(figure, axes, columns=5)
     return figure

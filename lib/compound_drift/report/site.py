@@ -1,70 +1,62 @@
-"""The executed notebooks as one linked site that opens offline, with findings first and code folded away."""
+"""A study's report: a front page and a page for each chapter, which open offline and print."""
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import jinja2
-
+from compound_drift.base.outputs import Outputs
+from compound_drift.report.chapters import EXHIBIT, Chapter
+from compound_drift.report.exhibits import TEMPLATES, Exhibit
 from compound_drift.report.files import write_text
+from compound_drift.report.glossary import glossary
 
-FINDING = "finding"
-TEMPLATES = jinja2.Environment(loader=jinja2.PackageLoader("compound_drift.report"), autoescape=True)
-
-
-class Block(NamedTuple):
-    kind: str
-    content: str
-    about: Mapping[str, Any] = {}
+__all__ = ["TEMPLATES", "Front", "Histories", "write_site"]
 
 
-class Chapter(NamedTuple):
-    file: str
-    label: str
+@dataclass(frozen=True)
+class Histories:
+    """A few compounds' verdicts, or in `notes` why there are none."""
+
+    notes: Sequence[str]
+    exhibits: Sequence[Exhibit] = ()
+    # By compound: its `sentence`, and `uses` to quote.
+    told: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Front:
+    """What the front page says besides the chapters' findings."""
+
+    name: str
+    source: str
     title: str
-    findings: list[str]
-    blocks: list[Block]
+    studied: str
+    verdict: str
+    answer: str
+    figure: Exhibit | None
+    limit: str
+    rated: bool
+    histories: Histories
+    approaches: Sequence[str]
+    left_out: Mapping[str, str]
+    commands: Mapping[str, str]  # by what they do
+    version: str
 
 
-def _blocks(cell: Any) -> Iterator[Block]:
-    from nbconvert.filters.markdown import markdown2html
+def write_site(front: Front, chapters: Sequence[Chapter], outputs: Outputs) -> Path:
+    """Returns the front page."""
+    pages = [{"file": "index.html", "label": "front page"}]
+    pages += [{"file": chapter.file, "label": f"{chapter.number} {chapter.label}"} for chapter in chapters]
+    pages += [{"file": "index.html#glossary", "label": "glossary"}]
 
-    if cell.cell_type == "markdown":
-        text = re.sub(r"\]\((\d\d_\w+)\.ipynb", r"](\1.html", re.sub(r"\A# .*", "", cell.source))
-        yield Block("html", re.sub(r'<a class="anchor-link".*?</a>', "", markdown2html(text)))
-        return
-    if {"parameters", "injected-parameters"} & set(cell.metadata.get("tags", ())):
-        return
-    yield Block("code", cell.source)
-    for output in cell.outputs:
-        data = output.get("data", {})
-        if "image/png" in data:
-            yield Block("image", data["image/png"], output.metadata.get("image/png", {}))
-        elif "text/html" in data:
-            yield Block("html", data["text/html"])
-        else:
-            yield Block("text", data.get("text/plain") or output.get("text", ""))
+    def write(template: str, file: str, **values: Any) -> Path:
+        text = TEMPLATES.get_template(template).render(pages=pages, current=file, front=front, **values)
+        write_text(path := outputs.claim(f"report/{file}"), text)
+        return path
 
-
-def _chapter(path: Path) -> Chapter:
-    import nbformat  # seconds to import, which every kernel and trace would pay
-
-    cells = nbformat.read(path, as_version=4).cells
-    outputs = [output for cell in cells for output in cell.get("outputs", [])]
-    findings = [output.data["text/plain"] for output in outputs if output.get("metadata", {}).get(FINDING)]
-    title = cells[0].source.splitlines()[0].removeprefix("# ")
-    blocks = [block for cell in cells for block in _blocks(cell)]
-    return Chapter(f"{path.stem}.html", path.stem.lstrip("0").replace("_", " "), title, findings, blocks)
-
-
-def write_site(notebooks: Sequence[Path], folder: Path, name: str, about: str, skipped: Mapping[str, str]) -> Path:
-    chapters = [_chapter(path) for path in notebooks]
-    pages = [{"file": "index.html", "label": "findings"}, *chapters]
-    for chapter in chapters:
-        page = {"title": chapter.title, "chapter": chapter, "current": chapter.file}
-        write_text(folder / chapter.file, TEMPLATES.get_template("chapter.html").render(pages=pages, **page))
-    index = {"title": f"Compounds through time: the {name} study", "about": about, "skipped": skipped}
-    text = TEMPLATES.get_template("index.html").render(pages=pages, current="index.html", chapters=chapters, **index)
-    write_text(folder / "index.html", text)
-    return folder / "index.html"
+    for chapter, following in zip(chapters, [*chapters[1:], None], strict=False):
+        write("chapter.html", chapter.file, title=chapter.title, chapter=chapter, following=following)
+    exhibits = {exhibit.name: exhibit for chapter in chapters for exhibit in chapter.all(EXHIBIT)}
+    terms = glossary(front.approaches, front.rated)
+    return write("index.html", "index.html", title=front.title, chapters=chapters, exhibits=exhibits, glossary=terms)

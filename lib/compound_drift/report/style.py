@@ -1,7 +1,11 @@
 """One look for every plot."""
 
 import io
-from collections.abc import Callable, Sequence
+import re
+import textwrap
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import wraps
 from typing import Any
 
@@ -11,6 +15,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
+
+from compound_drift.base.messages import notice
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK, GREY = (
@@ -47,6 +53,22 @@ STYLE: Any = {
     # A dollar sign in a user's compound is not mathematics.
     "text.parse_math": False,
 }
+MISSING_GLYPH = re.compile(r"Glyph \d+ .*missing from|Matplotlib currently does not support \w+ natively", re.DOTALL)
+NO_GLYPH = "The plots' font lacks some characters of the compounds or labels, and shows a box for each."
+PANEL, PHONE_INCHES = "panel", 4
+
+
+@contextmanager
+def drawing() -> Iterator[None]:
+    """The style, for drawing and for saving. Characters that the font lacks get one notice, not a warning each."""
+    with mpl.rc_context(STYLE), warnings.catch_warnings(record=True) as caught:
+        warnings.filterwarnings("always", "(?s)" + MISSING_GLYPH.pattern)
+        yield
+    for warning in caught:
+        if MISSING_GLYPH.match(str(warning.message)):
+            notice(NO_GLYPH)
+        else:
+            warnings.warn_explicit(warning.message, warning.category, warning.filename, warning.lineno)
 
 
 def compound_style(number: int) -> dict[str, Any]:
@@ -61,7 +83,7 @@ def plot(draw: Callable[..., Figure]) -> Callable[..., Figure | None]:
 
     @wraps(draw)
     def styled(*data: Any, **options: Any) -> Figure | None:
-        with mpl.rc_context(STYLE):
+        with drawing():
             return draw(*data, **options) if not data or len(data[0]) else None
 
     return styled
@@ -81,7 +103,7 @@ def panels(count: int, columns: int, width: float, height: float, **sharing: Any
     columns = min(columns, count)
     rows = -(-count // columns)
     figure = Picture(figsize=(max(width * columns, 5.5), height * rows + 0.5), layout="constrained")
-    axes = list(np.ravel(figure.subplots(rows, columns, squeeze=False, **sharing)))
+    axes = list(np.ravel(figure.subplots(rows, columns, squeeze=False, subplot_kw={"label": PANEL}, **sharing)))
     for spare in axes[count:]:
         spare.remove()
     return figure, axes[:count]
@@ -94,6 +116,40 @@ def shared_legend(figure: Figure, axes: Sequence[Axes], columns: int = 4) -> Non
             legend.remove()
     if entries:
         figure.legend(list(entries.values()), list(entries), loc="outside upper center", ncols=columns)
+
+
+def titled(ax: Axes, words: str, code: str = "") -> None:
+    """A panel's title in words, above its code."""
+    lines = (textwrap.fill(line, 42) for line in words.splitlines())
+    ax.set_title("\n".join(lines), pad=13 if code else 6)
+    small: Any = {"ha": "center", "fontsize": 6.5, "color": "0.4", "textcoords": "offset points"}
+    ax.annotate(code, (0.5, 1), (0, 3), "axes fraction", **small)
+
+
+def stack(figure: Figure) -> bool:
+    """Put the panels of a figure from `panels` under one another, for a phone. Returns whether it has such."""
+    axes = [ax for ax in figure.axes if ax.get_label() == PANEL]
+    width, height = figure.get_size_inches()
+    if not axes or (len(axes) == 1 and width > 6):
+        return False
+    rows = axes[0].get_gridspec().nrows  # type: ignore[union-attr]
+    grid, label = figure.add_gridspec(len(axes), 1), axes[0].get_ylabel()
+    for number, ax in enumerate(axes):
+        ax.set_subplotspec(grid[number])
+        ax.tick_params(labelleft=True, labelbottom=True)
+        ax.set_ylabel(ax.get_ylabel() or label, visible=True)
+        ax.xaxis.label.set_visible(True)
+    legend_lines = 0
+    for legend in list(figure.legends):
+        labels = [text.get_text() for text in legend.texts]
+        columns = 2 if sum(sorted(map(len, labels))[-2:]) <= 44 else 1
+        legend.remove()
+        labels = [textwrap.fill(label, 50) for label in labels]
+        figure.legend(legend.legend_handles, labels, loc="outside upper center", ncols=columns)  # type: ignore[arg-type]
+        legend_lines += -(-len(labels) // columns)
+    figure.set_size_inches(PHONE_INCHES, len(axes) * (height - 0.5) / rows + 0.19 * legend_lines + 0.3)
+    figure.set_layout_engine("constrained")
+    return True
 
 
 def band(ax: Axes, rows: Any, x: str, colour: str, label: str | None = None, **line: Any) -> None:

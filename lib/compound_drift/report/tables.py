@@ -1,6 +1,6 @@
 """Tables that go beyond the papers', from data frames."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
@@ -21,6 +21,30 @@ def neighbours(table: pd.DataFrame, compound: str, language: str = "en", count: 
         selected.groupby(["slice", "vectors"], sort=False)["neighbour"].agg(", ".join).reset_index(name="neighbours")
     )
     return listed.assign(word=listed["vectors"].map(words))[["slice", "word", "neighbours"]]
+
+
+def compounds_by_slice(occurrences: pd.DataFrame, slices: pd.DataFrame, compounds: Sequence[str]) -> pd.DataFrame:
+    """Each compound's uses in all and in each fine slice, from the first slice with text to the last."""
+    years = slices.query("granularity == 'fine' and tokens > 0")["slice"]
+    fine = matching(occurrences, granularity="fine")
+    fine = fine[fine["slice"].between(years.min(), years.max())].astype({"compound": str})
+    wide = fine.pivot(index="compound", columns="slice", values="occurrences").reindex(compounds, fill_value=0)
+    wide.insert(0, "uses", wide.sum(axis=1))
+    return wide.rename(columns=str).rename_axis(index="compound", columns=None).reset_index()
+
+
+def first_and_last(rows: pd.DataFrame, occurrences: pd.DataFrame, compounds: Sequence[str]) -> pd.DataFrame:
+    """For each of some compounds and each setting, its earliest and its latest value, with the uses behind each."""
+    rows = (
+        rows.astype(dict.fromkeys([*SETTING, "compound"], str)).merge(occurrences).sort_values("slice", kind="stable")
+    )
+    ends = {
+        f"{end}_{name}": (column, end)
+        for end in ("first", "last")
+        for name, column in {"slice": "slice", "uses": "occurrences", "value": "value"}.items()
+    }
+    table = rows.groupby(["compound", "approach", "vectors"], sort=False).agg(**ends).reset_index()
+    return pd.DataFrame({"compound": list(compounds)}, dtype=str).merge(table)
 
 
 def by_rating(table: pd.DataFrame, rows: list[str], value: str) -> pd.DataFrame:

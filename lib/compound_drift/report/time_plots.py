@@ -1,6 +1,6 @@
 """Plots of features over time."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import cycle
 
 import pandas as pd
@@ -9,26 +9,22 @@ from matplotlib.figure import Figure
 
 from compound_drift.base.feature_table import SETTING
 from compound_drift.evaluation.trends import mean_intervals, with_classes
+from compound_drift.report import names
 from compound_drift.report.style import (
     CLASS_COLOURS,
-    COMPOUND_COLOURS,
     GREY,
     MARKERS,
     PALETTE,
     band,
+    compound_style,
     panels,
     plot,
     shared_legend,
+    titled,
     whole_ticks,
 )
 
 YEAR = "first year of the slice"
-
-
-def setting_name(setting: Mapping[str, str] | pd.Series, joiner: str = " ") -> str:
-    """ "BERT within cos-token cont-COMB l1, fine"."""
-    details = " ".join(filter(None, (setting[column] for column in SETTING[2:]))).removeprefix("within direct ")
-    return f"{setting['approach']}{joiner}{details}, {setting['granularity']}"
 
 
 def in_units(rows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
@@ -36,31 +32,32 @@ def in_units(rows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
     setting = rows.iloc[0]
     if setting["similarity"] == "direct":
         return rows.assign(value=rows["value"] * 1e6), "per million tokens"
-    return rows, "similarity across time" if setting["estimate"] == "across" else "relatedness"
+    return rows, "likeness across time" if setting["estimate"] == "across" else "likeness"
 
 
 def compound_lines(ax: Axes, rows: pd.DataFrame, compounds: Sequence[str], linewidth: float = 0.8) -> None:
     """A line a compound, broken where a slice has no value."""
     slices = sorted(rows["slice"].unique())
-    for compound, colour, marker in zip(compounds, cycle(COMPOUND_COLOURS), cycle(MARKERS), strict=False):
+    for number, compound in enumerate(compounds):
         drawn = rows[rows["compound"] == compound].set_index("slice")["value"].reindex(slices)
-        ax.plot(drawn.index, drawn, color=colour, marker=marker, linewidth=linewidth, label=compound)
+        ax.plot(drawn.index, drawn, linewidth=linewidth, label=compound, **compound_style(number))
 
 
 def trajectory(ax: Axes, rows: pd.DataFrame, classes: pd.DataFrame, compounds: Sequence[str], rating: str) -> None:
-    """One setting: the class means with 95% intervals, or all compounds' mean if there are no classes."""
+    """One setting: the class means with 95% intervals, if there are classes, and some compounds."""
     rows, unit = in_units(rows)
-    classed = with_classes(rows, classes, rating)
-    means = mean_intervals(classed if len(classed) else rows.assign(group="all"), ["group", "slice"])
-    for group, drawn in means.groupby("group"):
-        label = "mean of all compounds" if group == "all" else f"{group} class (mean, 95% interval)"
+    for group, drawn in mean_intervals(with_classes(rows, classes, rating), ["group", "slice"]).groupby("group"):
+        label = f"{group} class (mean, 95% interval)"
         # With two or three compounds an interval can be far wider than the measure's range.
         drawn = drawn.assign(
             low=drawn["low"].clip(lower=rows["value"].min()), high=drawn["high"].clip(upper=rows["value"].max())
         )
-        band(ax, drawn, "slice", CLASS_COLOURS.get(str(group), GREY), label, linewidth=2.2)
+        band(ax, drawn, "slice", CLASS_COLOURS[str(group)], label, linewidth=2.2)
     compound_lines(ax, rows, compounds)
-    ax.set(title=setting_name(rows.iloc[0], "\n"), xlabel=YEAR, ylabel=unit)
+    setting = rows.iloc[0]
+    words = names.capitalised(names.setting_in_words(setting, details=False))
+    titled(ax, f"{words}\n({names.details_in_words(setting)})", names.setting_code(setting))
+    ax.set(xlabel=YEAR, ylabel=unit)
     whole_ticks(ax)
 
 
@@ -70,24 +67,25 @@ def trajectories(
 ) -> Figure:
     """A panel for each setting of `features`, in the order in which they appear."""
     settings = list(features.groupby(SETTING, observed=True, sort=False))
-    figure, axes = panels(len(settings), columns, 3.3, 2.7)
+    figure, axes = panels(len(settings), columns, 3.3, 3 + 0.06 * max(0, len(compounds) - 4))
     for ax, (_, rows) in zip(axes, settings, strict=True):
         trajectory(ax, rows, classes, compounds, rating)
-    shared_legend(figure, axes, columns=3 if len(axes) > 1 else 2)
+    shared_legend(figure, axes, columns=2 if len(axes) == 1 else 3 if len(compounds) <= 6 else 4)
     return figure
 
 
 @plot
 def correlation_by_slice(correlations: pd.DataFrame) -> Figure:
     spaces = list(correlations.groupby("approach", sort=False))
-    figure, axes = panels(len(spaces), 2, 4.8, 3, sharey=True)
+    figure, axes = panels(len(spaces), 2, 4.8, 3.5, sharey=True)
     for ax, (approach, rows) in zip(axes, spaces, strict=True):
         lines = rows.pivot(index="slice", columns="vectors", values="spearman")  # a gap stays a gap
         for (vectors, values), colour, marker in zip(lines.items(), PALETTE, cycle(MARKERS), strict=False):
-            ax.plot(values.index, values, color=colour, marker=marker, linewidth=1, label=vectors)
+            label = names.with_code(names.vectors_in_words(vectors), vectors)
+            ax.plot(values.index, values, color=colour, marker=marker, linewidth=1, label=label)
         ax.axhline(0, color=GREY, linewidth=0.6)
-        ax.set(title=approach, xlabel=YEAR, ylabel="Spearman's ρ with the rating")
-    shared_legend(figure, axes, columns=4 if len(axes) > 1 else 3)
+        ax.set(title=names.approach_in_words(str(approach)), xlabel=YEAR, ylabel="Spearman's ρ with the rating")
+    shared_legend(figure, axes, columns=2 if len(axes) > 1 else 1)
     return figure
 
 

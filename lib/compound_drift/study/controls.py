@@ -7,7 +7,7 @@ import pandas as pd
 
 from compound_drift.approaches import registry
 from compound_drift.approaches.plan import Plan
-from compound_drift.base.feature_table import SETTING, matching
+from compound_drift.base.feature_table import SETTING, concat, matching
 from compound_drift.base.study import Slice
 from compound_drift.study.features import extract
 from compound_drift.study.scoring import Scoring
@@ -53,7 +53,8 @@ def _retrained(scoring: Scoring, plan: Plan) -> Iterator[pd.DataFrame]:
             yield _scored(scoring.task, scoring.features.rows([setting]), "unaltered")
             continue
         for control in RETRAINED[: None if approach.separable else -1]:
-            yield _scored(scoring.task, extract(_altered(plan, setting, control)).rows([setting]), control)
+            altered = extract(_altered(plan, setting, control)).table([approach.name])
+            yield _scored(scoring.task, concat([matching(altered, **setting)]), control)
 
 
 def published_are_lost(scoring: Scoring) -> bool:

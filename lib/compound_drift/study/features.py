@@ -10,18 +10,22 @@ import pandas as pd
 from compound_drift.approaches import coverage, registry
 from compound_drift.approaches.approach import Approach
 from compound_drift.approaches.plan import ROWS, Plan
+from compound_drift.approaches.similarity import STATIC_PAIRS, SUMMED_PAIRS
 from compound_drift.approaches.transformers.encoders import pick_device
 from compound_drift.approaches.transformers.features import Transformer
 from compound_drift.base import feature_table as table
 from compound_drift.base.cache import Piece
 from compound_drift.base.messages import StudyError, notice
-from compound_drift.base.study import Slice
+from compound_drift.base.study import GRANULARITIES, Slice
 from compound_drift.compounds.joining import JoinedCorpus
 from compound_drift.compounds.ratings import Ratings
 from compound_drift.corpus.build import build_store
+from compound_drift.report import names
 from compound_drift.study.setup import Setup
 
 SIDE_TABLES = ("slices", "occurrences", "neighbours", "topics", "topic_graphs", "models")
+# Every static approach is asked for these, and gives those that its text allows.
+VECTORS = ("comp", "modif", "head", *STATIC_PAIRS, *SUMMED_PAIRS, "comp-ADD", "comp-MULT", "comp-COMB")
 NEIGHBOUR_COLUMNS = ["compound", "vectors", "rank", "neighbour", "similarity", "approach", "slice"]
 
 
@@ -59,10 +63,48 @@ class Features:
         return read_rows(finished() for name, finished in self.pieces.items() if name in wanted)
 
     def rows(self, settings: Iterable[Mapping[str, str]]) -> pd.DataFrame:
-        """The rows of some settings, each given by as many columns as it takes, in that order."""
+        """The rows of some settings, each given by as many columns as it takes, in that order.
+
+        A name that matches nothing is an error. A gap, such as an approach that the study does not run or a slice in
+        which a compound has no value, gives no rows.
+        """
         settings = list(settings)
-        rows = self.table(setting["approach"] for setting in settings)
-        return table.concat(table.matching(rows, **setting) for setting in settings)
+        if unknown := {column for setting in settings for column in setting} - {*table.NAMES, "slice"}:
+            raise StudyError(f"A setting has no {min(unknown)!r}; it has {', '.join(table.NAMES)} and slice.")
+        rows = self.table(each for setting in settings for each in self.pieces if setting.get("approach", each) == each)
+        parts = [table.matching(rows, **setting) for setting in settings]
+        for setting, part in zip(settings, parts, strict=True):
+            if part.empty:
+                self._refuse_unknown(setting, rows)
+        return table.concat(parts)
+
+    def _refuse_unknown(self, setting: Mapping[str, str], rows: pd.DataFrame) -> None:
+        counts, approach = self.side_table("occurrences"), setting.get("approach")
+        # What a study may lack for want of text, or because it does not ask for it.
+        possible: dict[str, Iterable] = {
+            "approach": [*self.pieces, *self.skipped, *(each.name for each in registry.APPROACHES)],
+            "granularity": GRANULARITIES,
+            "estimate": ("within", "across"),
+            "vectors": VECTORS,
+            "compound": counts["compound"],
+            "slice": counts["slice"],
+        }
+        for column in (name for name in table.COLUMNS if name in setting):
+            value, choices = setting[column], list(dict.fromkeys(possible.get(column, ())))
+            if len(rows) and column in ("similarity", "vectors", "param"):
+                choices = list(rows[column].unique()) + choices * (value in choices)
+            if choices and value not in choices:
+                whose = f" for {approach}" if approach and column != "approach" else ""
+                offered = names.listed(
+                    [repr(choice) for choice in (self.pieces if column == "approach" else choices)], 20
+                )
+                raise StudyError(f"The study has no {column} {value!r}{whose}; it has {offered}.")
+            rows = table.matching(rows, **{column: value})
+
+    def to_compute(self) -> list[Approach]:
+        """Those whose features are not in the cache."""
+        plan = self.plan
+        return [each for each in self.approaches if plan and not plan.gathered(each.name, each.pieces(plan)).is_whole()]
 
     def side_table(self, name: str) -> pd.DataFrame:
         """One of SIDE_TABLES. It is empty if no approach gives it."""

@@ -23,7 +23,7 @@ def _settings(study: Study) -> dict:
     return {
         "features": tables | {"slices": study.slices.model_dump(exclude_defaults=True) or None},
         "classes": [study.targets.class_size, list(study.targets.exclude)],
-        "folds": [study.seed, study.classification.folds, study.classification.repeats],
+        "folds": [study.fold_seed, study.classification.folds, study.classification.repeats],
     }
 
 

@@ -179,9 +179,9 @@ class Scoring:
         study, ours, theirs = self.setup.study, self._classified(False), self._classified(True)
         features = list(self._rows.values())
         options = (study.selection.bootstraps, study.seed, study.selection.margin, study.corpus.enriched)
-        needs = features + ours + theirs
+        key, needs = (claims.VERSION, options), features + ours + theirs
         return self._table(
-            [self._piece("verdicts", options, needs, _verdicts, features, ours, theirs, self.task, *options)]
+            [self._piece("verdicts", key, needs, _verdicts, features, ours, theirs, self.task, *options)]
         )
 
     @cached_property

@@ -26,6 +26,7 @@ class Options(BaseModel):
     out: Path | None = None
     cache: Path | None = None
     seed: int | None = Field(None, ge=0, lt=2**31)
+    fold_seed: int | None = Field(None, ge=0, lt=2**31)
     jobs: PositiveInt | None = None
     device: str = "auto"
     scheduler: str | None = None
@@ -54,6 +55,8 @@ def _overridden(study: Study, options: Options) -> Study:
         study = study.model_copy(update={"stored_features": None})
     if options.ratings:
         study = study.with_("targets", path=tuple(path.expanduser().resolve() for path in options.ratings), labels="")
+    if options.fold_seed is not None:
+        study = study.with_("classification", seed=options.fold_seed)
     return study if options.seed is None else study.model_copy(update={"seed": options.seed})
 
 

@@ -110,4 +110,6 @@ def task_of(setup: Setup, features: Features, listed: Ratings | None, need_class
         return task_of(setup, features, replace(listed, table=listed.table * float("nan")))
     with_text, settings = features.side_table("slices").query("tokens > 0"), setup.study.classification
     last = {name: int(with_text.loc[with_text["granularity"] == name, "slice"].max()) for name in GRANULARITIES}
-    return Task(classes, Protocol(settings.folds, settings.repeats, setup.study.seed, settings.solver), last, listed)
+    return Task(
+        classes, Protocol(settings.folds, settings.repeats, setup.study.fold_seed, settings.solver), last, listed
+    )
