@@ -18,7 +18,7 @@ from compound_drift.papers.grids import in_2025_grid
 from compound_drift.report import names
 from compound_drift.report.chapters import ASIDE, EXHIBIT, FINDING, LEFT_OUT
 from compound_drift.report.exhibits import Exhibit, Exhibits
-from compound_drift.study.samples import examples, listed_compound, require_uses, uses_of, worked_example
+from compound_drift.study.samples import example, examples, listed_compound, require_uses, uses_of, worked_example
 from compound_drift.study.scoring import Scoring, scoring_of
 from compound_drift.study.setup import Options, set_up
 
@@ -90,6 +90,11 @@ class Notebook:
         if not self._in_a_run and (cost := cost_in_words(scoring)):
             _paragraph(cost, "border-left: 4px solid #E69F00; padding: 0.4em 0.8em")
         self._exhibits = Exhibits(outputs, self.setup.source_line)
+
+    @property
+    def example(self) -> str:
+        """The compound for worked steps."""
+        return example(self.scoring)
 
     @property
     def lines(self) -> str:

@@ -62,6 +62,10 @@ def _outputs(cell: Any) -> Iterator[Block]:
             yield Block("text", data.get("text/plain") or output.get("text", ""))
 
 
+def _is_shown(block: Block) -> bool:
+    return block.kind == EXHIBIT and bool(block.content.content)
+
+
 def _steps(cells: Sequence[Any]) -> list[tuple[Any, list[Any]]]:
     """Each Markdown cell with the code that follows it."""
     steps: list[tuple[Any, list[Any]]] = []
@@ -101,7 +105,7 @@ def read_chapters(notebooks: Sequence[Path], classes: bool) -> list[Chapter]:
     present = {
         stem: cells
         for stem, cells in read.items()
-        if any(block.kind == EXHIBIT for cell in cells if "outputs" in cell for block in _outputs(cell))
+        if any(_is_shown(block) for cell in cells if "outputs" in cell for block in _outputs(cell))
     }
     return [
         Chapter(

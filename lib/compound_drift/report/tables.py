@@ -7,6 +7,7 @@ import pandas as pd
 from compound_drift.base.feature_table import SETTING, matching
 from compound_drift.evaluation.predictor import Predictor
 from compound_drift.language import get_language
+from compound_drift.report.names import listed
 
 
 def neighbours(table: pd.DataFrame, compound: str, language: str = "en", count: int = 5) -> pd.DataFrame:
@@ -24,10 +25,10 @@ def neighbours(table: pd.DataFrame, compound: str, language: str = "en", count: 
 
 
 def compounds_by_slice(occurrences: pd.DataFrame, slices: pd.DataFrame, compounds: Sequence[str]) -> pd.DataFrame:
-    """Each compound's uses in all and in each fine slice, from the first slice with text to the last."""
+    """Each compound's uses in all and in each fine slice that has text."""
     years = slices.query("granularity == 'fine' and tokens > 0")["slice"]
     fine = matching(occurrences, granularity="fine")
-    fine = fine[fine["slice"].between(years.min(), years.max())].astype({"compound": str})
+    fine = fine[fine["slice"].isin(years)].astype({"compound": str})
     wide = fine.pivot(index="compound", columns="slice", values="occurrences").reindex(compounds, fill_value=0)
     wide.insert(0, "uses", wide.sum(axis=1))
     return wide.rename(columns=str).rename_axis(index="compound", columns=None).reset_index()
@@ -45,6 +46,18 @@ def first_and_last(rows: pd.DataFrame, occurrences: pd.DataFrame, compounds: Seq
     }
     table = rows.groupby(["compound", "approach", "vectors"], sort=False).agg(**ends).reset_index()
     return pd.DataFrame({"compound": list(compounds)}, dtype=str).merge(table)
+
+
+def extremes(rows: pd.DataFrame, compounds: Sequence[str], measure: str) -> str:
+    """A sentence on which of some compounds has the highest mean value over time, and which the lowest."""
+    means = rows[rows["compound"].isin(compounds)].groupby("compound", observed=True)["value"].mean().sort_values()
+    if means.empty:
+        return f"No compound has a value for {measure}."
+    if f"{means.iloc[0]:.2f}" == f"{means.iloc[-1]:.2f}":
+        whose = listed(list(means.index))
+        return f"Over all slices, {measure} is {means.iloc[0]:.2f} for {whose}."
+    highest, lowest = (f"{means.index[end]} ({means.iloc[end]:.2f})" for end in (-1, 0))
+    return f"Over all slices, {measure} is highest for {highest} and lowest for {lowest}."
 
 
 def by_rating(table: pd.DataFrame, rows: list[str], value: str) -> pd.DataFrame:

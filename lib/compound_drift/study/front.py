@@ -14,7 +14,7 @@ from compound_drift.report.names import counted, listed
 from compound_drift.report.site import Front, Histories
 from compound_drift.study import results
 from compound_drift.study.histories import histories
-from compound_drift.study.samples import examples, uses_of
+from compound_drift.study.samples import example, uses_of
 from compound_drift.study.scoring import Scoring
 
 QUESTION = "Does a compound's history tell how literal it is today?"
@@ -27,9 +27,11 @@ def _text(scoring: Scoring) -> str:
     read = scoring.features.side_table("slices").query("granularity == 'fine' and tokens > 0")
     tokens, corpus = read["tokens"].sum(), scoring.setup.study.corpus
     size = f"{tokens / 1e6:,.1f} million tokens" if tokens >= 1e6 else counted(tokens, "token")
-    named = "the State of the Union addresses" if corpus.package else f"“{corpus.path.name}”" if corpus.path else ""
+    named = "the State of the Union addresses" if corpus.package else "its corpus"
+    if corpus.path and scoring.features.plan:
+        named = f"the texts in “{corpus.path.name}”"
     years = f"{read['slice'].min()} to {read['last_year'].max()}"
-    return f"{named or 'its corpus'} ({size} in {counted(read['documents'].sum(), 'document')}, {years})"
+    return f"{named} ({size} in {counted(read['documents'].sum(), 'document')}, {years})"
 
 
 def scores_in_short(best: pd.DataFrame, combined: dict[str, float] | None) -> pd.DataFrame:
@@ -125,7 +127,7 @@ def commands(scoring: Scoring) -> dict[str, str]:
     language = ["--language", options.language] if options.language else []
     flags = ["--study", named, *["--corpus", str(study.corpus.path)] * bool(options.corpus), *language]
     flags += [part for path in study.targets.path if options.ratings for part in ("--ratings", str(path))]
-    compound = examples(scoring)[-1]
+    compound = example(scoring)
     found = {"For one compound's measures, neighbours and sentences": ["trace", compound, *flags]}
     if scoring.features.plan:
         corpus = str(study.corpus.path) if options.corpus else named
@@ -137,7 +139,7 @@ def front_page(scoring: Scoring, exhibits: Exhibits) -> Front:
     """Also saves the front page's own tables and plots."""
     study, rated, told = scoring.setup.study, bool(scoring.task.ratings), histories(scoring, exhibits)
     compounds = list(scoring.task.classes["compound"])
-    studied = f"The {study.name} study follows {counted(len(compounds), 'noun compound')} through {_text(scoring)}"
+    studied = f"The study “{study.name}” follows {counted(len(compounds), 'noun compound')} through {_text(scoring)}"
     if rated:
         labels = study.targets.labels or "ratings"
         title, (verdict, answer, figure) = QUESTION, _rated(scoring, exhibits)

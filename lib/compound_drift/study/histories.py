@@ -35,11 +35,14 @@ def _quoted(use: dict[str, Any]) -> dict[str, str]:
 
 def _told(found: Answer, verdict: Any) -> dict[str, Any]:
     uses = matching(found.examples, compound=verdict.compound)
-    earliest = uses[uses["kind"].str.startswith("earliest")].groupby("kind").head(1).sort_values("year")
+    # One literal and one figurative.
+    quoted = (
+        uses.groupby([kind.split()[-1] for kind in uses["kind"]]).head(1).sort_values("year") if len(uses) else uses
+    )
     return {
         "sentence": verdict.sentence,
         "change": f"{verdict.verdict} around {verdict.year}" if pd.notna(verdict.year) else "",
-        "uses": list(map(_quoted, earliest.to_dict("records"))),
+        "uses": list(map(_quoted, quoted.to_dict("records"))),
     }
 
 

@@ -67,6 +67,12 @@ def examples(scoring: Scoring) -> list[str]:
     return [name for group in ("high", "low") for name in ranked[classes == group][:2]]
 
 
+def example(scoring: Scoring) -> str:
+    """The compound for worked steps and commands: of the classes' samples one of the low, or else the commonest."""
+    shown = examples(scoring)
+    return shown[-1] if scoring.task.ratings else uses_of(scoring)[shown].idxmax()
+
+
 def worked_example(scoring: Scoring, typed: str, granularity: str) -> tuple[str, Slice]:
     """A compound, and a slice in which it has enough uses to mean something and few enough to read."""
     compound = listed_compound(scoring, typed)
