@@ -90,6 +90,9 @@ def trajectories(values, approach="word2vec", estimate="within", setting=("cos",
         ("greater", -0.01, 0.02, 0.006, UNTOLD),
         ("greater", -0.01, 0.005, 0.006, FAILS),
         ("greater", -0.01, 0.04, 0.1, UNTOLD),
+        ("less", -0.1, -0.01, None, HOLDS),
+        ("less", 0.01, 0.1, None, FAILS),
+        ("less", -0.1, 0.1, None, UNTOLD),
         ("equal", -0.02, 0.02, None, HOLDS),
         ("equal", 0.04, 0.1, None, FAILS),
         ("equal", -0.1, -0.04, None, FAILS),
@@ -252,7 +255,7 @@ def test_a_planted_drift_is_found_with_its_slope(direction, verdict):
     values[random.random(values.shape) < 0.3] = np.nan
     across = trajectories(values, "ALBERT", "across", ("cos-token", "modif", "l10"))
     table = judged(features=concat([trajectories(values), across]), only=[])
-    for words, slope in (("falls in the low", 0.2), ("rises in the high", 0.2), ("move apart", 0.4), ("alike", 0.14)):
+    for words, slope in (("falls in the low", -0.2), ("rises in the high", 0.2), ("gains on", 0.4), ("alike", 0.14)):
         assert part_of(table, words).verdict == verdict
         assert part_of(table, words).estimate == pytest.approx(direction * slope, abs=0.02)
 

@@ -1,13 +1,17 @@
+import html
 import json
 import re
+import shlex
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import nbformat
 import pandas as pd
 import planted
 import pytest
 from corpus_files import FORMATS, Text, sentence, write_corpus
+from history_uses import reading_judge
 from typer.testing import CliRunner
 
 from compound_drift import StudyError
@@ -15,6 +19,7 @@ from compound_drift.approaches import registry
 from compound_drift.base.feature_table import COLUMNS, SETTING
 from compound_drift.base.study import HOME, read_study
 from compound_drift.cli import app
+from compound_drift.history import answer
 from compound_drift.notebook import IN_A_RUN
 from compound_drift.publish import publish
 from compound_drift.runner import NOTEBOOKS, execute, private_kernel, run_study
@@ -54,6 +59,20 @@ def test_a_mistake_gets_one_message_and_no_traceback(command, arguments, message
     assert message in result.stderr and len(result.stderr.splitlines()) == 1
 
 
+def checked_pages(out):
+    """A report's pages, each of which finds something, links to what is there, and has captions and no warnings."""
+    pages = sorted((out / "report").glob("*.html"))
+    for page in pages:
+        text = re.sub(r"data:image/png;base64,[^\"]*|<details>.*?</details>", "", page.read_text(), flags=re.DOTALL)
+        links = re.findall(r'href="([^"#]+)', text)
+        assert links and all((page.parent / link).exists() for link in links)
+        assert 'class="finding"' in text and not re.search(r"Warning|\bnan\b|\bNone\b", text)
+        figures = re.findall("<figure.*?</figure>", text, re.DOTALL)
+        assert figures and all(re.search(r"<figcaption>.*(>CSV<|>PDF<)", figure) for figure in figures)
+        assert text.count("<img") == "".join(figures).count("<img")
+    return pages
+
+
 def test_a_whole_run_with_every_approach(inputs, scoring, command, tmp_path, monkeypatch):
     """With an empty home folder, whose only kernel is broken."""
     kernel = tmp_path / "home" / ".local" / "share" / "jupyter" / "kernels" / "python3" / "kernel.json"
@@ -78,14 +97,15 @@ def test_a_whole_run_with_every_approach(inputs, scoring, command, tmp_path, mon
     promised = set(re.findall(r"`((?:tables|figures)/\w+)`", (HOME / "docs" / "papers.md").read_text()))
     written = {name.rsplit(".", 1)[0] for name in provenance["files"]}
     assert len(promised) > 30 and ("topics" in scoring.features.skipped or promised <= written)
-    for page in (scoring.setup.out / "report").glob("*.html"):
-        links = re.findall(r'(?:href|src)="(?!data:)([^"#]+)', page.read_text())
-        assert links and all((page.parent / link).exists() for link in links)
-        assert 'class="finding"' in page.read_text() and "Warning" not in page.read_text()
+    *chapters, front = checked_pages(scoring.setup.out)
+    assert (
+        re.findall(r'<h3><a href="(.*?)"', front.read_text()) == [page.name for page in chapters] and len(chapters) == 8
+    )
+    assert "Yes, better than chance." in front.read_text() and 'id="figure-summary"' in front.read_text()
 
     for number in "2345":
         (page,) = (scoring.setup.out / "report").glob(f"0{number}_*.html")
-        assert "equals the stored value" in page.read_text() and "differs from" not in page.read_text()
+        assert "equals the stored value" in page.read_text() and "That differs from" not in page.read_text()
 
     # A changed step changes the result, and leaves the run's files alone.
     before = {name: (scoring.setup.out / name).read_bytes() for name in provenance["files"]}
@@ -107,37 +127,47 @@ def test_a_whole_run_with_every_approach(inputs, scoring, command, tmp_path, mon
     assert (folder / "tables" / "2025_table2.tex").exists() and not (folder / "tables" / "2025_table6.csv").exists()
 
 
-def test_a_study_of_ones_own_with_a_plain_list(inputs, tmp_path):
-    """From `init` to a report, leaving out classification. Tables of an earlier run do not linger."""
+def test_a_study_of_ones_own_with_a_plain_list(inputs, tmp_path, monkeypatch):
+    """From `init` to a report about the listed compounds. Tables and chapters of an earlier run do not linger."""
+    monkeypatch.setattr(answer, "judge_uses", reading_judge)
+    monkeypatch.chdir(tmp_path)
     assert CliRunner().invoke(app, ["init", str(tmp_path / "my study")]).exit_code == 0
-    path = tmp_path / "my study" / "study.toml"
+    path, out, found = tmp_path / "my study" / "study.toml", tmp_path / "out", planted.NAMES[:7]
     assert read_study(path).name == "my-study"
     assert isinstance(CliRunner().invoke(app, ["init", str(path.parent)]).exception, StudyError)
     path.write_text(path.read_text().split("[word2vec]")[0])
     shutil.copytree(inputs / "conllu", path.parent / "corpus")
-    (path.parent / "compounds.txt").write_text("\n".join([*planted.NAMES[:3], "never $seen$"]))
-    (tmp_path / "out" / "tables").mkdir(parents=True)
-    for name in ("2025_table2.csv", "mine.csv"):
-        (tmp_path / "out" / "tables" / name).touch()
-    (tmp_path / "out" / "provenance.json").write_text('{"files": ["tables/2025_table2.csv"]}')
+    (path.parent / "compounds.txt").write_text("\n".join([*found, "never $seen$"]))
+    earlier = [out / "tables" / "2025_table2.csv", out / "report" / "05_classification.html"]
+    for file in (*earlier, out / "tables" / "mine.csv"):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.touch()
+    (out / "provenance.json").write_text('{"files": ["tables/2025_table2.csv"]}')
 
-    report = run_study(set_up(study=path, out=tmp_path / "out", jobs=1, seed=8))
-    assert "classification, because the compounds have no ratings" in report.read_text()
-    assert (tmp_path / "out" / "figures" / "cooccurrence.png").exists() and not (
-        tmp_path / "out" / "scores.parquet"
-    ).exists()
-    assert (tmp_path / "out" / "tables" / "mine.csv").exists() and not (
-        tmp_path / "out" / "tables" / "2025_table2.csv"
-    ).exists()
-    for executed in (tmp_path / "out" / "notebooks").iterdir():
+    text = run_study(set_up(study=path, out=out, jobs=1, seed=8)).read_text()
+    assert (out / "tables" / "mine.csv").exists() and not any(map(Path.exists, [*earlier, out / "scores.parquet"]))
+    for executed in (out / "notebooks").iterdir():
         assert nbformat.read(executed, 4).metadata.papermill.parameters["seed"] == 8
+    assert "7 of the 8 compounds occur, 360 times in all" in text and "Not found: never $seen$." in text
+    assert text.count("Left out") == 1 and "classification, because the compounds have no ratings" in text
+    assert all(f"<em>{name}</em> " in text for name in found) and 'id="table-compounds_by_slice"' in text
+    counts = pd.read_csv(out / "tables" / "compounds_by_slice.csv", index_col="compound")
+    assert counts.loc[found[0]].tolist() == [45, 10, 9, 8, 7, 6, 5]
+    assert [page.name[:2] for page in checked_pages(out)] == ["01", "02", "03", "07", "in"]
+    assert "The use of each compound that occurs" in text and (out / "figures" / "cooccurrence.png").exists()
+
+    commands = [shlex.split(html.unescape(line))[1:] for line in re.findall('class="command">(.*)</pre>', text)]
+    assert [words[0] for words in commands] == ["trace", "history"]
+    for words in commands:
+        done = CliRunner().invoke(app, [*words, "--jobs", "1"])
+        assert done.exit_code == 0 and found[1] in done.stdout, done.exception
 
 
 @pytest.mark.parametrize("path", [*NOTEBOOKS, HOME / "notebooks" / "explore.ipynb"], ids=lambda path: path.stem)
 def test_each_notebook_has_one_parameters_cell_and_no_path(path):
     cells = nbformat.read(path, 4).cells
     tags = [tag for cell in cells for tag in cell.metadata.get("tags", [])]
-    assert tags == ["parameters"] and str(HOME) not in path.read_text()
+    assert tags.count("parameters") == 1 and "injected-parameters" not in tags and str(HOME) not in path.read_text()
 
 
 def test_the_explorer_notebook_runs_and_a_misspelt_parameter_is_an_error(inputs, scoring, tmp_path):

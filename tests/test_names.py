@@ -14,7 +14,8 @@ CODES = re.compile(r"\b(comp|modif|cont|cos|nn|ADD|MULT|COMB|[lkh]\d+|ppmi|coocc
     [
         (
             "BERT fine within cos-token cont-COMB l1",
-            "likeness of sentence and both parts, sum plus product, by BERT (mean cosine of uses, layer 1, fine slices)",
+            "likeness of sentence and both parts, sum plus product, by BERT "
+            "(mean cosine of uses, layer 1, fine slices)",
         ),
         (
             "cooccurrence coarse across nn-share modif k100",

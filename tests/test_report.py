@@ -78,7 +78,7 @@ def test_a_users_words_stay_text_in_spreadsheets_latex_and_plots(tmp_path):
         [names[1], -1.5],
         ["'+a b", -1.5],
     ]
-    assert r"\$\textbackslash{}frac\{ 50\%\_\$ & -1.500" in (tmp_path / "table.tex").read_text()
+    assert r"\$\textbackslash{}frac\{ 50\%\_\$ & $-$1.5" in (tmp_path / "table.tex").read_text()
     rows = pd.DataFrame({"compound": names, "value": 1.0, "slice": 1900}).assign(**BASE)
     figure = time_plots.trajectories(rows, rows[["compound"]].assign(class_compound=""), names)
     files.write_figure(figure, tmp_path / "plot", names[1])

@@ -1,0 +1,167 @@
+import re
+import shutil
+import subprocess
+import warnings
+
+import nbformat
+import pandas as pd
+import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
+
+from compound_drift.base import messages
+from compound_drift.base.feature_table import SETTING
+from compound_drift.base.outputs import Outputs
+from compound_drift.base.study import HOME
+from compound_drift.papers.comparisons import HISTORY
+from compound_drift.report import cells, chapters, style, tables, time_plots
+from compound_drift.report.exhibits import Exhibit, Exhibits
+from compound_drift.study import front
+
+BERT = dict(zip(SETTING, ["BERT", "fine", "within", "cos-token", "head-cont", "l1"], strict=True))
+HOSTILE = ["bell\x07 \x1b[31mred\x00", "a\n\nb \\end{table} 100% $_#&", "x" * 300, "[3] *", "WWW MMM " * 40]
+
+
+def as_text(frame):
+    return {column.heading.text: [" ".join(cell).strip() for cell in column.cells] for column in cells.columns(frame)}
+
+
+def test_a_table_shows_words_before_codes_and_keeps_numbers_together():
+    figures = {"accuracy": 0.85, "corrected": 0.75, "low": 0.6, "high": 0.9, "paper_accuracy": 0.849}
+    frame = pd.DataFrame([BERT | figures | {"slice": 1900, "settings": 1804, "retained": True}])
+    assert as_text(frame) == {
+        "approach": ["BERT"],
+        "measure": [
+            "likeness of head and sentence (mean cosine of uses, layer 1, fine slices) "
+            "BERT fine within cos-token head-cont l1"
+        ],
+        "accuracy [paper]": ["0.850 [0.849]"],
+        "corrected for the search (95% interval)": ["0.750 (0.600 to 0.900)"],
+        "first year": ["1900"],
+        "settings": ["1,804"],
+        "retained": ["yes"],
+    }
+
+
+def test_a_paper_figure_that_has_no_counterpart_stays():
+    frame = pd.DataFrame({"mean": [None, 0.5], "paper_mean": [0.6, None], "paper_sd": [0.1, 0.2]})
+    assert as_text(frame) == {"mean [paper]": ["[0.600]", "0.500"], "paper sd": ["0.100", "0.200"]}
+
+
+def test_a_caption_names_the_papers_table_after_its_own_words(tmp_path):
+    saved = Exhibits(Outputs(tmp_path), "Study: x").table(pd.DataFrame({"a": HOSTILE}), "2025_table2", "The best.")
+    text = (tmp_path / saved.files[1]).read_text()
+    assert r"\caption{The best. After Table 2 of Miletić and Schulte im Walde (2025). Study: x.}" in text
+    assert not re.search("[\x00-\x09\x0b-\x1f]", text + saved.content)
+    assert pd.read_csv(tmp_path / saved.files[0])["a"][1] == HOSTILE[1]
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_every_table_fits_an_a4_page(tmp_path):
+    """The published tables, and some that are very wide, very long or hostile."""
+    published = sorted((HOME / "figures").glob("*/tables/*.csv"))
+    frames = [pd.read_csv(path) for path in published]
+    frames = [
+        frame.fillna(dict.fromkeys({"param", "reason"} & set(frame), "")) for frame in frames if len(frame) <= 300
+    ]
+    frames = [frame.astype(dict.fromkeys({"param"} & set(frame), str)) for frame in frames]
+    frames += [pd.DataFrame({"compound": HOSTILE, "other": HOSTILE[::-1], "value": -1.5})]
+    frames += [pd.DataFrame(12345, range(70), [str(year) for year in range(1900, 1940)])]
+    exhibits = Exhibits(Outputs(tmp_path), "Study: x")
+    inputs = [
+        rf"\input{{{exhibits.table(frame, f't{number}', HOSTILE[1], show=False).files[1]}}}\clearpage"
+        for number, frame in enumerate(frames)
+    ]
+    start = r"\documentclass[a4paper]{article}\usepackage{booktabs}\begin{document}"
+    (tmp_path / "all.tex").write_text("\n".join([start, *inputs, r"\end{document}"]))
+    done = subprocess.run(["pdflatex", "-halt-on-error", "-draftmode", "all.tex"], cwd=tmp_path, capture_output=True)
+    said = done.stdout.decode(errors="replace")
+    assert len(frames) > 60 and done.returncode == 0, said[-1500:]
+    assert re.findall(r"Overfull.*|Float too large.*", said) == []
+
+
+def test_a_plot_is_stacked_for_phones_and_a_missing_glyph_is_one_notice(tmp_path):
+    compounds = ["金 矿", "bell\x07 tower"]
+    rows = pd.DataFrame(
+        BERT | {"vectors": vectors, "compound": compound, "slice": 1900, "value": 0.5}
+        for vectors in ("head-cont", "modif-cont")
+        for compound in compounds
+    )
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        figure = time_plots.trajectories(rows, pd.DataFrame({"compound": compounds, "class_compound": ""}), compounds)
+        saved = Exhibits(Outputs(tmp_path), "Study: x").figure(figure, "plot", "A plot.")
+    assert messages.said == [style.NO_GLYPH] and saved.phone and saved.width > 600
+    above, below = (ax.get_position() for ax in figure.axes)
+    assert figure.get_figwidth() == style.PHONE_INCHES and above.y0 > below.y1
+    assert figure.axes[0].get_title().startswith("Likeness of head and sentence, by BERT")
+    with pytest.warns(UserWarning, match="other"), style.drawing():
+        warnings.warn("any other warning", stacklevel=1)
+
+
+def written(folder, name, *parts):
+    nbformat.write(new_notebook(cells=list(parts)), path := folder / f"{name}.ipynb")
+    return path
+
+
+def gives(text, **metadata):
+    return new_code_cell("x", outputs=[new_output("display_data", {"text/plain": text}, metadata=metadata)])
+
+
+def test_a_chapter_has_no_prose_about_what_is_left_out(tmp_path):
+    table = Exhibit("table", "t", "A table.", ["tables/t.csv"], "<table></table>")._asdict()
+    first = written(
+        tmp_path,
+        "01_first",
+        new_markdown_cell("# One\n\nThis notebook opens.\n\nSee [notebook 2](02_second.ipynb)."),
+        new_markdown_cell("## Empty\n\nAbout topics."),
+        gives("Left out: topics.", left_out=True),
+        new_markdown_cell("## Half\n\nAbout the corpus."),
+        new_code_cell("nothing"),
+        new_markdown_cell("About counts."),
+        gives("", exhibit=table),
+        new_markdown_cell("About classes.", metadata={"tags": ["classes"]}),
+        new_markdown_cell("A caveat.", metadata={"tags": ["limit"]}),
+    )
+    second = written(tmp_path, "02_second", new_markdown_cell("# Two"), gives("Left out: all.", left_out=True))
+    (chapter,) = chapters.read_chapters([first, second], classes=False)
+    prose = [re.sub("<.*?>", "", text).strip() for text in chapter.all("html")]
+    assert prose == ["This chapter opens.", "Half", "About counts."]
+    assert chapter.all("limit") == ["<p>A caveat.</p>"] and chapter.all("left_out") == ["Left out: topics."]
+
+
+@pytest.mark.parametrize(
+    ("low", "combined_low", "verdict"),
+    [(0.63, None, "Yes"), (0.5, None, "This study does not show"), (0.4, 0.55, "Yes"), (0.4, 0.45, "This study does")],
+)
+def test_the_answer_follows_the_intervals(low, combined_low, verdict):
+    top = pd.Series({"rating": "compound", "accuracy": 0.99, "corrected": 0.75, "low": low, "high": 0.86})
+    combined = combined_low and {"accuracy": 0.7, "accuracy_low": combined_low, "accuracy_high": 0.8}
+    said, grounds = front.prediction_in_words(top, combined, 50)
+    assert said.startswith(verdict) and "75% of new compounds" in grounds and "99%" not in grounds
+    assert ("right for 70%" in grounds) == bool(combined)
+
+
+@pytest.mark.parametrize(
+    ("verdict", "words"), [("holds", "does better"), ("fails", "does no better"), ("cannot be told", "is not shown")]
+)
+def test_the_answer_says_whether_the_past_adds_anything(verdict, words):
+    row = {"claim": HISTORY, "paper": 2025, "estimate": 0.037, "low": -0.014, "high": 0.062, "verdict": verdict}
+    said = front.past_in_words(pd.DataFrame([row]))
+    assert f"history {words}" in said and "+3.7 points, -1.4 to +6.2" in said
+
+
+def test_tables_of_compounds_by_hand():
+    counts = pd.DataFrame({"compound": list("aaabbb"), "slice": [1900, 1910, 1920] * 2, "granularity": "fine"})
+    counts["occurrences"] = [2, 0, 5, 0, 0, 1]
+    slices = pd.DataFrame({"granularity": "fine", "slice": [1900, 1910, 1920], "tokens": [10, 0, 10]})
+    wide = tables.compounds_by_slice(counts, slices, ["b", "a", "c"])
+    assert list(wide) == ["compound", "uses", "1900", "1920"]
+    assert wide.to_numpy().tolist() == [["b", 1, 0, 1], ["a", 7, 2, 5], ["c", 0, 0, 0]]
+    rows = pd.DataFrame({"compound": list("aab"), "slice": [1920, 1900, 1920], "value": [0.1, 0.3, 0.9]}).assign(**BERT)
+    assert tables.first_and_last(rows, counts, ["a"]).iloc[0, 3:].tolist() == [1900, 2, 0.3, 1920, 5, 0.1]
+    assert (
+        tables.extremes(rows, ["a", "b"], "fit")
+        == "Over all slices, fit is highest for b (0.90) and lowest for a (0.20)."
+    )
+    assert tables.extremes(rows, ["b"], "fit") == "Over all slices, fit is 0.90 for b."
+    assert tables.extremes(rows, ["c"], "fit") == "No compound has a value for fit."
