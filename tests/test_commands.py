@@ -156,7 +156,7 @@ def test_a_study_of_ones_own_with_a_plain_list(inputs, tmp_path, monkeypatch):
     assert [page.name[:2] for page in checked_pages(out)] == ["01", "02", "03", "07", "in"]
     assert "The use of each compound that occurs" in text and (out / "figures" / "cooccurrence.png").exists()
 
-    commands = [shlex.split(html.unescape(line))[1:] for line in re.findall('class="command">(.*)</pre>', text)]
+    commands = [shlex.split(html.unescape(line))[1:] for line in re.findall('class="command">(.*?)</pre>', text)]
     assert [words[0] for words in commands] == ["trace", "history"]
     for words in commands:
         done = CliRunner().invoke(app, [*words, "--jobs", "1"])

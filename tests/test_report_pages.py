@@ -35,7 +35,7 @@ def test_a_table_shows_words_before_codes_and_keeps_numbers_together():
             "BERT fine within cos-token head-cont l1"
         ],
         "accuracy [paper]": ["0.850 [0.849]"],
-        "corrected for the search (95% interval)": ["0.750 (0.600 to 0.900)"],
+        "corrected for the search (95% interval)": ["0.750 (0.600\xa0to\xa00.900)"],
         "first year": ["1900"],
         "settings": ["1,804"],
         "retained": ["yes"],
@@ -45,6 +45,13 @@ def test_a_table_shows_words_before_codes_and_keeps_numbers_together():
 def test_a_paper_figure_that_has_no_counterpart_stays():
     frame = pd.DataFrame({"mean": [None, 0.5], "paper_mean": [0.6, None], "paper_sd": [0.1, 0.2]})
     assert as_text(frame) == {"mean [paper]": ["[0.600]", "0.500"], "paper sd": ["0.100", "0.200"]}
+
+
+def test_each_part_of_a_wide_table_tells_its_rows_apart():
+    for first, repeated in ((["a", "b"], "name"), (["a", "a"], "row")):
+        table = cells.columns(pd.DataFrame({"name": first, "x": 1, "y": 2, "z": 3}))
+        parts = [[column.heading.text for column in part] for part in cells.side_by_side(table, lambda p: len(p) <= 3)]
+        assert [part[0] for part in parts] == [repeated] * 2 and parts[-1][-1] == "z"
 
 
 def test_a_caption_names_the_papers_table_after_its_own_words(tmp_path):
@@ -131,13 +138,15 @@ def test_a_chapter_has_no_prose_about_what_is_left_out(tmp_path):
 
 @pytest.mark.parametrize(
     ("low", "combined_low", "verdict"),
-    [(0.63, None, "Yes"), (0.5, None, "This study does not show"), (0.4, 0.55, "Yes"), (0.4, 0.45, "This study does")],
+    [(0.63, None, True), (0.5, None, False), (0.4, 0.55, True), (0.4, 0.45, False)],
 )
 def test_the_answer_follows_the_intervals(low, combined_low, verdict):
-    top = pd.Series({"rating": "compound", "accuracy": 0.99, "corrected": 0.75, "low": low, "high": 0.86})
+    top = pd.Series(
+        {"approach": "all", "rating": "compound", "accuracy": 0.99, "corrected": 0.75, "low": low, "high": 0.86}
+    )
     combined = combined_low and {"accuracy": 0.7, "accuracy_low": combined_low, "accuracy_high": 0.8}
     said, grounds = front.prediction_in_words(top, combined, 50)
-    assert said.startswith(verdict) and "75% of new compounds" in grounds and "99%" not in grounds
+    assert said == verdict and "75% of new compounds" in grounds and "99%" not in grounds
     assert ("right for 70%" in grounds) == bool(combined)
 
 
@@ -146,7 +155,9 @@ def test_the_answer_follows_the_intervals(low, combined_low, verdict):
 )
 def test_the_answer_says_whether_the_past_adds_anything(verdict, words):
     row = {"claim": HISTORY, "paper": 2025, "estimate": 0.037, "low": -0.014, "high": 0.062, "verdict": verdict}
-    said = front.past_in_words(pd.DataFrame([row]))
+    adds, said = front.past_in_words(pd.DataFrame([row]))
+    assert front.verdict_in_words(True, adds).startswith("Yes") == (verdict == "holds")
+    assert "does not show" in front.verdict_in_words(False, adds)
     assert f"history {words}" in said and "+3.7 points, -1.4 to +6.2" in said
 
 

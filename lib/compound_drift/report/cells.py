@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -12,10 +13,10 @@ from compound_drift.report import names
 
 # With the marks that reverse the direction of writing.
 CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u200b\u200e\u200f\u2028-\u202e\u2066-\u2069\ufeff]+")
-PAPER = "paper_"
+PAPER, JOINED = "paper_", "\N{NO-BREAK SPACE}"
 YEARS = {"slice", "year", "last_year", "first_slice", "last_slice", "paper", "topic"}
 # These are for programs, or repeat another column.
-UNSHOWN = ["basis", "permuted_of", "permuted_max"]
+UNSHOWN = ["basis", "family", "reason", "permuted_of", "permuted_max"]
 HEADINGS = {
     "slice": "first year",
     "granularity": "slices",
@@ -125,6 +126,7 @@ IN_WORDS: dict[str, Callable[[dict[str, Any]], Cell]] = {
     "source": lambda row: Cell(names.source_in_words(row["source"])),
     "summary": lambda row: _coded(names.summary_in_words(row["summary"]), row["summary"]),
     "paper_setting": _papers_setting,
+    "verdict": lambda row: Cell(". ".join(filter(None, (row["verdict"], shown(row.get("reason")))))),
 }
 
 
@@ -143,7 +145,9 @@ def columns(frame: pd.DataFrame) -> list[Column]:
         if name in used or (name == "kind" and "verdict" in frame) or frame[name].isna().all():
             continue
         if name in SETTING[1:] and set(SETTING) <= set(frame):
-            found.append(Column(Cell("measure"), list(map(_setting, rows))))
+            measures = list(map(_setting, rows))
+            said = [Cell("the same") if cell == above else cell for above, cell in pairwise([Cell(""), *measures])]
+            found.append(Column(Cell("measure"), said))
             used |= {*SETTING, "best_approach"}
         elif name in IN_WORDS:
             found.append(Column(_heading(name, False), list(map(IN_WORDS[name], rows))))
@@ -151,7 +155,7 @@ def columns(frame: pd.DataFrame) -> list[Column]:
             heading, texts = _heading(name, numeric), _texts(frame[name])
             if numeric and (bounds := _bounds(frame, name)):
                 ends = zip(texts, *(_texts(frame[bound]) for bound in bounds), strict=True)
-                texts = [f"{text} ({low} to {high})" if low else text for text, low, high in ends]
+                texts = [f"{text} ({low}{JOINED}to{JOINED}{high})" if low else text for text, low, high in ends]
                 heading, used = Cell(f"{heading.text} (95% interval)"), used | set(bounds)
             if numeric and (paper := PAPER + name) in frame and frame[paper].notna().any():
                 pairs = zip(texts, _texts(frame[paper]), strict=True)
@@ -162,7 +166,9 @@ def columns(frame: pd.DataFrame) -> list[Column]:
 
 
 def side_by_side(table: list[Column], fit: Callable[[list[Column]], bool]) -> list[list[Column]]:
-    """A table in as many parts as it takes for each to `fit`. Each part repeats the first column."""
+    """A table in as many parts as it takes for each to `fit`. Each repeats the first column, or a row's number."""
+    if not fit(table) and len(set(first := table[0].cells)) < len(first):
+        table = [Column(Cell("row"), [Cell(str(number + 1)) for number in range(len(first))], True), *table]
     parts = [table[:2]]
     for column in table[2:]:
         if fit([*parts[-1], column]):

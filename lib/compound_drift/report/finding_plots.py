@@ -35,10 +35,10 @@ def _rows(ax: Axes, labels: list[str], chance: float) -> None:
 
 
 @plot
-def in_short(scores: pd.DataFrame, foremost: str) -> Figure:
-    """Each `name`'s `accuracy`, from `low` to `high`."""
+def in_short(scores: pd.DataFrame, foremost: list[str]) -> Figure:
+    """Each `name`'s `accuracy`, from `low` to `high`. The `foremost` stand out."""
     figure, (ax,) = panels(1, 1, 5.5, 0.7 + 0.27 * len(scores))
-    colours, places = np.where(scores["name"] == foremost, VERMILION, BLUE), range(len(scores))
+    colours, places = np.where(scores["name"].isin(foremost), VERMILION, BLUE), range(len(scores))
     ax.hlines(places, scores["low"], scores["high"], colors=list(colours), alpha=0.6)
     ax.scatter(scores["accuracy"], places, 24, colours, clip_on=False)
     _rows(ax, list(scores["name"]), 0.5)
@@ -103,7 +103,7 @@ def weights(table: pd.DataFrame) -> Figure:
     words = {"source": names.source_in_words, "summary": names.summary_in_words}
     table = table.assign(**{column: table[column].map(name) for column, name in words.items()})
     groups, sources = list(table.groupby("rating", sort=False)), sorted(table["source"].unique(), key=str.casefold)
-    figure, axes = panels(len(groups), 3, 3.9, 2.6 + 0.2 * max(len(sources), 6), sharey=True)
+    figure, axes = panels(len(groups), 3, 3.9, 2.6 + 0.2 * max(len(sources), 6), stacks=False, sharey=True)
     limit = table["weight"].abs().max()
     for ax, (rating, rows) in zip(axes, groups, strict=True):
         matrix = rows.pivot(index="source", columns="summary", values="weight").reindex(sources)
@@ -122,14 +122,16 @@ def weights(table: pd.DataFrame) -> Figure:
 def verdicts(table: pd.DataFrame) -> Figure:
     """The comparisons of accuracies that the study could make."""
     labels = [textwrap.fill(f"{row.comparison} ({row.paper})", 62) for row in table.itertuples()]
-    lines = max(label.count("\n") + 1 for label in labels)
-    figure, (ax,) = panels(1, 1, 7, 0.8 + 0.115 * max(lines, 2) * len(table))
-    places = np.arange(len(table))
+    heights = np.array([label.count("\n") + 1.5 for label in labels])
+    figure, (ax,) = panels(1, 1, 6.5, 0.6 + 0.11 * heights.sum())
+    places = heights.cumsum() - heights / 2
     for verdict, (colour, marker) in VERDICT_STYLES.items():
         drawn = (table["verdict"] == verdict).to_numpy()
         ax.hlines(places[drawn], table["low"][drawn], table["high"][drawn], color=colour)
         ax.plot(table["estimate"][drawn], places[drawn], marker, color=colour, markersize=5, label=verdict)
     _rows(ax, labels, 0)
+    ax.set_yticks(places, labels)
+    ax.set_ylim(heights.sum(), 0)
     ax.tick_params(axis="y", labelsize=7.5)
     ax.set(xlabel="difference in accuracy (95% interval)", ylabel="comparison (paper)")
     shared_legend(figure, [ax])

@@ -64,18 +64,18 @@ APPROACHES = {
     "word2vec": "Short vectors, trained on each slice to predict a word's contexts.",
     "word2vec_centred": "The same vectors, less the slice's mean vector.",
     "topics": "A vector of how a word's contexts are spread over groups of words that go together.",
-    "transformers": "A pretrained transformer, which gives a word a vector in each sentence.",
+    "transformers": "Pretrained transformers, which give a word a vector in each sentence.",
 }
 
 
 def glossary(approaches: Sequence[str], rated: bool) -> dict[str, list[Term]]:
     """The terms that a study with these approaches needs, under their headings."""
     described = {name: registry.named(name) for name in approaches}
-    ways = [
-        Term(words, name * (words != name), APPROACHES[approach.table])
-        for name, approach in described.items()
-        if approach.table in APPROACHES and (words := names.approach_in_words(name))
-    ]
+    ways = []
+    for table, meaning in APPROACHES.items():
+        if members := [name for name, approach in described.items() if approach.table == table]:
+            words = [names.approach_in_words(name) for name in members]
+            ways.append(Term(", ".join(words), " ".join(name for name in members if name not in words), meaning))
     meanings = {approach.param.meaning for approach in described.values()}
     measures = MEASURES + [term for meaning, terms in PARAMETERS.items() if meaning in meanings for term in terms]
     groups = {"Compounds and text": COMPOUNDS, "Approaches": ways, "Measures": measures, "Scores": SCORES * rated}

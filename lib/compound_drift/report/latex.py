@@ -5,7 +5,7 @@ import re
 import textwrap
 from collections.abc import Iterator
 
-from compound_drift.report.cells import Cell, Column, shown, side_by_side
+from compound_drift.report.cells import JOINED, Cell, Column, shown, side_by_side
 
 ESCAPES = {character: "\\" + character for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -21,9 +21,10 @@ ESCAPES = {character: "\\" + character for character in "&%$#_{}"} | {
     "×": r"$\times$",
     "−": "$-$",
     "ſ": "s",
+    JOINED: "~",
 }
 # In points, at \footnotesize of a 10-point article: the line, the gap between columns, and the lines of a page.
-LINE, GAP, MOST_LINES = 345, 6, 44
+LINE, GAP, MOST_LINES = 345, 6, 46
 # A longer word may be broken anywhere.
 LONGEST_WORD = 22
 LONG_WORD = re.compile(rf"\S{{{LONGEST_WORD + 1},}}")
@@ -37,7 +38,7 @@ def escaped(text: str) -> str:
 def _points(text: str) -> float:
     """A little more than its width in Computer Modern."""
     return sum(
-        2.9 if letter in " .,:;'()[]-filjI" else 7.6 if letter.isupper() or letter in "mw%&@<>ρ" else 4.5
+        2.9 if letter in f" .,:;'()[]filjI{JOINED}" else 7.6 if letter.isupper() or letter in "mw%&@<>ρ-" else 4.5
         for letter in text
     )
 
@@ -47,7 +48,7 @@ def _whole(cell: Cell) -> float:
 
 
 def _words(text: str) -> list[str]:
-    return [part for word in text.split() for part in textwrap.wrap(word, LONGEST_WORD, break_on_hyphens=False)]
+    return [part for word in text.split(" ") for part in textwrap.wrap(word, LONGEST_WORD, break_on_hyphens=False)]
 
 
 def _least(column: Column) -> float:
@@ -80,13 +81,15 @@ def _breakable(text: str) -> str:
 def _row(cells: list[Cell], table: list[Column], wrapped: list[bool]) -> str:
     texts = []
     for cell, column, wraps in zip(cells, table, wrapped, strict=True):
-        text = re.sub(r"(?<![^\s(}])-(?=\d)", "$-$", _breakable(cell.text)) if column.numeric else _breakable(cell.text)
+        text = (
+            re.sub(r"(?<![^\s(}~])-(?=\d)", "$-$", _breakable(cell.text)) if column.numeric else _breakable(cell.text)
+        )
         ragged = (r"\raggedleft " if column.numeric else r"\raggedright ") * wraps
         texts.append(ragged + text + (rf" \texttt{{{_breakable(cell.code)}}}" if cell.code else ""))
     return " & ".join(texts) + r" \tabularnewline"
 
 
-def _tabulars(table: list[Column]) -> Iterator[tuple[list[str], int]]:
+def _tabulars(table: list[Column]) -> Iterator[tuple[list[str], float]]:
     """The lines of one for each page, and how many lines of print they take."""
     widths = _widths(table)
     whole = [max(map(_whole, [column.heading, *column.cells])) for column in table]
@@ -103,13 +106,15 @@ def _tabulars(table: list[Column]) -> Iterator[tuple[list[str], int]]:
 
     headings = [column.heading for column in table]
     pages: list[list[str]] = [[]]
-    heights = [height(headings)]
+    heights: list[float] = [height(headings)]
     for cells in map(list, zip(*(column.cells for column in table), strict=True)):
         if pages[-1] and heights[-1] + height(cells) > MOST_LINES:
             pages.append([])
             heights.append(height(headings))
-        pages[-1].append(_row(cells, table, wrapped))
-        heights[-1] += height(cells)
+        # Rows of several lines would run together.
+        spaced = bool(pages[-1]) and height(cells) > 1
+        pages[-1].append(r"\addlinespace " * spaced + _row(cells, table, wrapped))
+        heights[-1] += height(cells) + spaced / 2
     top = [rf"\begin{{tabular}}{{@{{}}{kinds}@{{}}}}", r"\toprule", _row(headings, table, wrapped), r"\midrule"]
     for rows, lines in zip(pages, heights, strict=True):
         yield [*top, *rows, r"\bottomrule", r"\end{tabular}"], lines
@@ -118,7 +123,7 @@ def _tabulars(table: list[Column]) -> Iterator[tuple[list[str], int]]:
 def latex(table: list[Column], caption: str, label: str) -> str:
     """One float or, for a table that is too wide or too long, several under one number."""
     floats: list[list[str]] = []
-    filled = 0
+    filled = 0.0
     for tabular, lines in (each for part in side_by_side(table, _fits) for each in _tabulars(part)):
         if floats and filled + lines + 2 <= MOST_LINES:
             floats[-1] += [r"\par\medskip", *tabular]

@@ -98,12 +98,16 @@ class Picture(Figure):
         return image.getvalue()
 
 
-def panels(count: int, columns: int, width: float, height: float, **sharing: Any) -> tuple[Figure, list[Axes]]:
-    """`width` and `height` are one panel's, in inches."""
+def panels(
+    count: int, columns: int, width: float, height: float, stacks: bool = True, **sharing: Any
+) -> tuple[Figure, list[Axes]]:
+    """`width` and `height` are one panel's, in inches. Unless it `stacks`, a panel is too full for a phone's width."""
     columns = min(columns, count)
     rows = -(-count // columns)
     figure = Picture(figsize=(max(width * columns, 5.5), height * rows + 0.5), layout="constrained")
-    axes = list(np.ravel(figure.subplots(rows, columns, squeeze=False, subplot_kw={"label": PANEL}, **sharing)))
+    axes = list(
+        np.ravel(figure.subplots(rows, columns, squeeze=False, subplot_kw={"label": PANEL * stacks}, **sharing))
+    )
     for spare in axes[count:]:
         spare.remove()
     return figure, axes[:count]
@@ -118,12 +122,12 @@ def shared_legend(figure: Figure, axes: Sequence[Axes], columns: int = 4) -> Non
         figure.legend(list(entries.values()), list(entries), loc="outside upper center", ncols=columns)
 
 
-def titled(ax: Axes, words: str, code: str = "") -> None:
-    """A panel's title in words, above its code."""
-    lines = (textwrap.fill(line, 42) for line in words.splitlines())
-    ax.set_title("\n".join(lines), pad=13 if code else 6)
-    small: Any = {"ha": "center", "fontsize": 6.5, "color": "0.4", "textcoords": "offset points"}
-    ax.annotate(code, (0.5, 1), (0, 3), "axes fraction", **small)
+def titled(ax: Axes, words: str, *details: str) -> None:
+    """A panel's title in words, above its details and its code in smaller type."""
+    lines = [line for detail in details for line in textwrap.wrap(detail, 52)]
+    ax.set_title(textwrap.fill(words, 38), pad=6 + 8.5 * len(lines))
+    small: Any = {"ha": "center", "va": "bottom", "fontsize": 7, "color": "0.35", "textcoords": "offset points"}
+    ax.annotate("\n".join(lines), (0.5, 1), (0, 2), "axes fraction", **small)
 
 
 def stack(figure: Figure) -> bool:

@@ -56,7 +56,7 @@ def trajectory(ax: Axes, rows: pd.DataFrame, classes: pd.DataFrame, compounds: S
     compound_lines(ax, rows, compounds)
     setting = rows.iloc[0]
     words = names.capitalised(names.setting_in_words(setting, details=False))
-    titled(ax, f"{words}\n({names.details_in_words(setting)})", names.setting_code(setting))
+    titled(ax, words, names.details_in_words(setting), names.setting_code(setting))
     ax.set(xlabel=YEAR, ylabel=unit)
     whole_ticks(ax)
 

@@ -18,7 +18,7 @@ from compound_drift.study.samples import example, uses_of
 from compound_drift.study.scoring import Scoring
 
 QUESTION = "Does a compound's history tell how literal it is today?"
-COMBINED = "combined predictor"
+COMBINED, SEARCHED = "combined predictor", "best of the 2025 paper's measures"
 # The predictor's design was chosen on these studies' compounds.
 DESIGNED_ON = ("demo", "open")
 
@@ -36,19 +36,22 @@ def _text(scoring: Scoring) -> str:
 
 def scores_in_short(best: pd.DataFrame, combined: dict[str, float] | None) -> pd.DataFrame:
     """`name`, `accuracy`, `low` and `high` on new compounds, from one rating's best settings and its predictor."""
-    single = best[best["approach"] != names.WHOLE_GRID].sort_values("corrected", ascending=False)
-    rows = [(names.approach_in_words(row.approach), row.corrected, row.low, row.high) for row in single.itertuples()]
+    whole = best["approach"] == names.WHOLE_GRID
+    best = best.assign(name=best["approach"].map(names.approach_in_words).mask(whole, SEARCHED), whole=whole)
+    best = best.sort_values(["whole", "corrected"], ascending=False)
+    rows = [(row.name, row.corrected, row.low, row.high) for row in best.itertuples()]
     together = [(COMBINED, *(combined[f"accuracy{end}"] for end in ("", "_low", "_high")))] if combined else []
     return pd.DataFrame(together + rows, columns=["name", "accuracy", "low", "high"]).dropna()
 
 
-def prediction_in_words(top: pd.Series, combined: dict[str, float] | None, size: int) -> tuple[str, str]:
-    """The verdict and its grounds, from the row of the best setting and the predictor's figures."""
+def prediction_in_words(top: pd.Series, combined: dict[str, float] | None, size: int) -> tuple[bool, str]:
+    """Whether a prediction beats chance, and how well it does, from the row of the best setting and the predictor's figures."""
     beats_chance = top["low"] > 0.5 or bool(combined and combined["accuracy_low"] > 0.5)
+    measure = "of the 2025 paper's measures" if top["approach"] == names.WHOLE_GRID else "measure"
     rated = "" if top["rating"] == "compound" else f" in their {top['rating']}"
     text = (
-        f"Asked whether a compound is among the {size} least or the {size} most literal{rated}, the best single "
-        f"measure can be expected to be right for {top['corrected']:.0%} of new compounds (95% interval "
+        f"Asked whether a compound is among the {size} least or the {size} most literal{rated}, the best {measure} "
+        f"can be expected to be right for {top['corrected']:.0%} of new compounds (95% interval "
         f"{top['low']:.0%} to {top['high']:.0%}), where guessing gets 50%."
     )
     if combined:
@@ -56,17 +59,27 @@ def prediction_in_words(top: pd.Series, combined: dict[str, float] | None, size:
             f" A model that combines the measures is right for {combined['accuracy']:.0%} "
             f"({combined['accuracy_low']:.0%} to {combined['accuracy_high']:.0%})."
         )
-    return "Yes, better than chance." if beats_chance else "This study does not show that it does.", text
+    return beats_chance, text
 
 
-def past_in_words(verdicts: pd.DataFrame) -> str:
-    """Whether the earlier slices add anything, since the last alone is no history."""
+def past_in_words(verdicts: pd.DataFrame) -> tuple[bool, str]:
+    """Whether the earlier slices add anything, and how much. The last alone is no history."""
     for row in matching(verdicts, claim=comparisons.HISTORY, paper=2025).dropna(subset="estimate").itertuples():
         change = f"{100 * row.estimate:+.1f} points, {100 * row.low:+.1f} to {100 * row.high:+.1f}"
         said = {claims.HOLDS: "does better than", claims.FAILS: "does no better than"}
         verb = said.get(row.verdict, "is not shown to do better than")
-        return f"On average the whole history {verb} its last slice alone ({change})."
-    return ""
+        return (
+            row.verdict == claims.HOLDS,
+            f"For the average measure, the whole history {verb} the last slice ({change}).",
+        )
+    return False, ""
+
+
+def verdict_in_words(beats_chance: bool, past_adds: bool) -> str:
+    """The answer to QUESTION."""
+    if not beats_chance:
+        return "This study does not show that it does."
+    return "Yes, better than chance." if past_adds else "Its use does, but its past is not shown to add to its present."
 
 
 def _rated(scoring: Scoring, exhibits: Exhibits) -> tuple[str, str, Exhibit | None]:
@@ -78,13 +91,14 @@ def _rated(scoring: Scoring, exhibits: Exhibits) -> tuple[str, str, Exhibit | No
     top = whole.iloc[0] if len(whole) else best.loc[best["accuracy"].idxmax()]
     fitted = scoring.predictors.get(("full", rating))
     combined = fitted.figures if fitted and fitted.figures["candidates"] else None
-    verdict, answer = prediction_in_words(top, combined, (scoring.task.classes[f"class_{rating}"] == "low").sum())
+    past_adds, past = past_in_words(scoring.verdicts)
+    beats_chance, answer = prediction_in_words(top, combined, (scoring.task.classes[f"class_{rating}"] == "low").sum())
     caption = (
         f"How often a new compound is put in the right class of the {rating} rating, with 95% intervals. "
-        "Each approach has its best setting, corrected for the search."
+        "In blue is each approach's best setting, corrected for the search within that approach."
     )
-    plot = finding_plots.in_short(scores_in_short(best, combined), COMBINED)
-    return verdict, f"{answer} {past_in_words(scoring.verdicts)}", exhibits.figure(plot, "summary", caption)
+    plot = finding_plots.in_short(scores_in_short(best, combined), [COMBINED, SEARCHED])
+    return verdict_in_words(beats_chance, past_adds), f"{answer} {past}", exhibits.figure(plot, "summary", caption)
 
 
 def _unrated(scoring: Scoring, told: Histories) -> tuple[str, str]:

@@ -69,7 +69,7 @@ def _write_nearest(folder: Path, corpus: JoinedCorpus, model: Path) -> None:
 
 
 class CentredSkipGram(Approach):
-    label, table, model, portable, trace_rank = "word2vec, centred", "word2vec_centred", "word2vec", False, 3
+    label, table, model, portable, trace_rank = "centred word2vec", "word2vec_centred", "word2vec", False, 3
     centred = True
 
     def pieces(self, plan: Plan) -> list[Piece]:
