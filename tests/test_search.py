@@ -1,6 +1,7 @@
 """Searching a corpus with no study around it."""
 
 import json
+import random
 
 import pytest
 from corpus_files import Text, sentence, stored, write_corpus
@@ -53,6 +54,40 @@ def test_a_search_gives_the_table_that_a_study_gets(tmp_path, monkeypatch):
         *("life insurance", "pocketknives", "sports car", "cafe\u0301 owner"),
     ]
     assert sum(count for _, _, count in found.counts) == len(found.uses)
+
+
+def test_a_search_loses_nothing_however_the_print_is_damaged(tmp_path):
+    rng = random.Random(0)
+    marks = [
+        "-\n",
+        "-\n\n",
+        "\xad",
+        "_",
+        "*",
+        "[1]",
+        "[a]",
+        "{2}",
+        "³",
+        "\u200b",
+        "\u0301",
+        " ",
+        "-",
+        "'",
+        ". ",
+        "\n\n",
+    ]
+    words = ["gold mine", "ſilver ſpoons", "coﬀee house", "cat's paw", "the sun rose", "café owner", "and", "was"]
+
+    def damaged(word):
+        place = rng.randrange(len(word) + 1)
+        return word[:place] + rng.choice(marks) + word[place:]
+
+    texts = [" ".join(map(damaged, rng.choices(words, k=4))) for _ in range(1500)]
+    path = tmp_path / "a.jsonl"
+    path.write_text("".join(json.dumps({"year": 1900, "text": text}) + "\n" for text in texts))
+    found = search(corpus_of(path), COMPOUNDS, Cache(tmp_path / "cache"), 1)
+    study = JoinedCorpus(stored(path, tmp_path), tuple(map(Target, found.names)), Slices())
+    assert len(found.uses) > 500 and found.uses.equals(study.uses()[COLUMNS])
 
 
 def test_only_sentences_that_may_match_are_tagged(tmp_path, monkeypatch):

@@ -80,7 +80,7 @@ class Found:
     def notes(self) -> list[str]:
         """`missed`, as a sentence a row."""
         return [
-            f"{compound}: not counted {'once' if count == 1 else f'{count:,} times'}, because {reason}: {example!r}."
+            f"{compound}: not counted {'once' if count == 1 else f'{count:,} times'}, because {reason}: {example!r}"
             for compound, reason, count, example in self.missed.to_numpy()
         ]
 
