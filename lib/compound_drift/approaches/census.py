@@ -40,7 +40,7 @@ def family_members(corpus: JoinedCorpus, text: Text) -> pd.DataFrame:
         starts = np.flatnonzero((np.isin(word, vocabulary.roles["modif"]) & ~is_noun)[tokens])
         starts = starts[is_noun[tokens[starts + 1]]]
         starts = starts[~is_noun[tokens[starts + 2]]]
-        rows += [("modif", *pair) for pair in word[tokens[np.c_[starts, starts + 1]]].tolist()]
+        rows += [("modif", modifier, noun) for modifier, noun in word[tokens[np.c_[starts, starts + 1]]].tolist()]
     else:
         lemmas = vocabulary.lemmas
         parts = {role: {lemmas[w]: w for w in vocabulary.roles[role] if w >= 0} for role in ("modif", "head")}

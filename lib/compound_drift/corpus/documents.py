@@ -132,7 +132,7 @@ def partitions(source: Source) -> dict[str, str]:
 def _as_json(fields: Mapping[str, Any]) -> str:
     if all(type(value) is str for value in fields.values()):
         return _encoded(tuple(fields.items()))
-    flat = {}
+    flat: dict[str, str] = {}
     for key, value in fields.items():
         inner = {f"{key}_{column_name(str(k))}": v for k, v in value.items()} if type(value) is dict else {key: value}
         flat |= {name: _as_text(item) for name, item in inner.items()}

@@ -15,7 +15,16 @@ from compound_drift.corpus.files import Source, readable
 # The names that columns may have, best first.
 FILES = ("filename", "file_name", "file", "path", "filepath", "file_path", "datei", "dateiname")
 IDS = ("textid", "text_id", "id", "doc_id", "docid", "document_id", "xml:id", "xml_id", "xmlid", "document", "name")
-DATES = ("year", "date", "publication_year", "publication_date", "pub_year", "pub_date", "pubdate", "published")
+DATES: tuple[str, ...] = (
+    "year",
+    "date",
+    "publication_year",
+    "publication_date",
+    "pub_year",
+    "pub_date",
+    "pubdate",
+    "published",
+)
 DATES += ("year_published", "date_published", "first_edition", "jahr", "datum")
 NO_DATE = {"", "na", "n/a", "nan", "null", "none", "n.d.", "unknown", "-", "?"}
 _ENDING = re.compile(
