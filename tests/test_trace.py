@@ -1,4 +1,5 @@
 import re
+import sys
 
 import pandas as pd
 import planted
@@ -11,6 +12,8 @@ from compound_drift.base.feature_table import matching
 from compound_drift.base.study import HOME
 from compound_drift.study.scoring import scoring_of
 from compound_drift.study.setup import set_up
+from compound_drift.traces import tracing
+from compound_drift.traces.prediction import likely_range
 
 
 @pytest.fixture(scope="module")
@@ -27,9 +30,13 @@ def test_a_rated_compound_is_predicted_by_models_that_never_saw_it(study, scorin
     assert trace.series["measure"].nunique() == 6 and set(trace.bands["group"]) == {"low", "high"}
     fit = matching(trace.series, method="tiny cos-token head-cont l1")
     assert (fit["occurrences"] == 4).all() and (fit["low"] < fit["value"]).all() and (fit["value"] < fit["high"]).all()
-    years = trace.sentences.groupby("kind")["year"].mean()
-    assert years["earliest"] == 1901 and years["most literal"] < years["least literal"]
-    assert set(trace.sentences["match"]) == {name} and set(trace.neighbours["slice"]) == {1900, 1930}
+    assert matching(trace.sentences, kind="earliest")["year"].tolist() == [1901] * 3
+    assert trace.history.verdicts["uses"].item() == 45 and str(trace).startswith(str(trace.history)[:40])
+    assert "curves of word2vec" in trace.notes[-1] and trace.prediction.loc[0, "high"] < 1
+    assert set(trace.sentences["match"]) == {name} and set(trace.neighbours["years"]) == {
+        "1900 to 1929",
+        "1930 to 1959",
+    }
 
 
 @pytest.mark.parametrize(("name", "expected"), [(planted.UNLISTED_DRIFTING, "low"), (planted.UNLISTED_LITERAL, "high")])
@@ -83,7 +90,10 @@ def test_ratings_that_make_no_classes_still_leave_trajectories(inputs, tmp_path,
     assert len(study.plot(planted.NAMES[0], vectors="comp-head").lines[-1].get_ydata()) == 6
     assert study.drifting(15).empty == (coarse == 60)
     book = notebook.start({"study": path, "jobs": 1}, need_classes=False)
-    assert "Sentences" in explorer.compound_explorer(book.scoring, notebook.examples(book.scoring)[0]).children[1].value
+    assert (
+        "first sentences"
+        in explorer.compound_explorer(book.scoring, notebook.examples(book.scoring)[0]).children[-1].value
+    )
     with pytest.raises(StudyError, match="Too few targets"):
         study.scores()
 
@@ -145,13 +155,57 @@ def test_a_plot_needs_one_setting(study):
 
 
 def test_the_explorer_follows_its_controls(scoring):
-    controls, page = explorer.compound_explorer(scoring, planted.NAMES[0]).children
-    compound, others, approach, layer, _ = controls.children
-    assert "Sentences" in page.value and layer.max == 2
+    controls, _, labelling, page = explorer.compound_explorer(scoring, planted.NAMES[0]).children
+    compound, others, approach, layer, *_ = controls.children
+    assert "first sentences" in page.value and layer.max == 2 and labelling.children
     approach.value, others.value = "word2vec", planted.NAMES[1]
-    assert layer.disabled and "<img" in page.value and "Sentences" not in page.value
+    assert layer.disabled and "<img" in page.value and "first sentences" not in page.value
     compound.value = "<b> x"
     assert "&lt;b&gt; x" in page.value and "does not occur" in page.value
+
+
+def test_an_interrupted_explorer_says_so_and_goes_on():
+    def render(calls=[]):  # noqa: B006
+        print("\rencoding: 50%", end="", file=sys.stderr)
+        calls.append(progress.outputs if calls else None)
+        if len(calls) == 1:
+            raise KeyboardInterrupt
+        return str(calls[-1])
+
+    controls, progress, page = explorer._live(render).children
+    assert "Stopped" in page.value
+    controls.children[-1].click()
+    assert "encoding: 50%" in page.value
+
+
+def test_a_trace_opens_with_the_judges_answer_and_labels_overrule_it(tmp_path):
+    stone = "The masons lowered the corner stone into the trench with ropes, and spread mortar on the granite."
+    liberty = "Liberty is the corner stone of our policy."
+    rows = [{"year": 1851, "text": stone}, {"year": 1951, "text": liberty}]
+    pd.DataFrame(rows).to_csv(tmp_path / "texts.csv", index=False)
+    (tmp_path / "list.txt").write_text("corner stone")
+    (tmp_path / "study.toml").write_text('[corpus]\npath = "texts.csv"\n[targets]\npath = "list.txt"\n[frequency]')
+    scoring = scoring_of(set_up(study=tmp_path, out=tmp_path / "out", jobs=1))
+    trace = tracing.trace(scoring, "corner stone")
+    assert trace.sentences.groupby("kind")["year"].first().to_dict() == {
+        "earliest": 1851,
+        "most literal": 1851,
+        "least literal": 1951,
+    }
+
+    *_, labelling, page = explorer.compound_explorer(scoring, "corner stone").children
+    lines, controls = labelling.children[0].children[0].children
+    for line in lines.children[1::2]:
+        line.children[0].value = "other"
+    before = page.value
+    controls.children[2].click()
+    assert page.value != before and set(pd.read_csv(tmp_path / "out" / "labels.csv")["label"]) == {"other"}
+
+
+def test_the_range_of_a_prediction_by_hand():
+    """The three predictions nearest to 1 belong to the ratings 0, 1 and 4."""
+    others, ratings = pd.Series([0.5, 1, 1.5, 3, 4, 5]), pd.Series([0, 4, 1, 5, 5, 5])
+    assert likely_range(1, others, ratings) == pytest.approx((0.2, 3.4))
 
 
 def test_the_manuals_examples_run(study, tmp_path, monkeypatch):

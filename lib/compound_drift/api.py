@@ -27,6 +27,7 @@ from compound_drift.study.scoring import Scoring, summarise
 from compound_drift.study.setup import Setup, set_up
 from compound_drift.study.task import features_of, task_of
 from compound_drift.traces import tracing, unlisted
+from compound_drift.traces.prediction import FEWEST_OCCURRENCES
 
 
 def load_study(
@@ -161,7 +162,7 @@ class LoadedStudy:
         features = unlisted.with_compounds(unlisted.plan_of(scoring), further) if further else scoring.features
         inputs, found = summarise(features.table(), "full").reindex(names), {}
         counts = features.side_table("occurrences").query("granularity == 'fine'").groupby("compound")["occurrences"]
-        known = counts.sum().reindex(names) >= tracing.FEWEST_OCCURRENCES
+        known = counts.sum().reindex(names) >= FEWEST_OCCURRENCES
         lacking = {key: set(model.columns) - set(described(inputs)["name"]) for key, model in models.items()}
         for version, rating in sorted((key for key in models if not lacking[key]), reverse=True):
             predicted = models[version, rating].predict(inputs)

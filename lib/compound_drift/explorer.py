@@ -1,7 +1,9 @@
 """The widgets of notebooks/explore.ipynb."""
 
 import html
+import io
 from collections.abc import Callable
+from contextlib import redirect_stderr
 from functools import cache
 
 import ipywidgets as widgets
@@ -10,6 +12,8 @@ import pandas as pd
 from compound_drift.base.feature_table import matching
 from compound_drift.base.messages import StudyError
 from compound_drift.base.study import GRANULARITIES
+from compound_drift.history.labels import read_labels
+from compound_drift.labelling import labelling_widget
 from compound_drift.report.files import shown
 from compound_drift.report.trace import as_image, histories
 from compound_drift.study.scoring import Scoring
@@ -24,21 +28,42 @@ STYLE = """<style>
 </style>"""
 
 
+class _Progress(io.TextIOBase):
+    """Shows notices and the bar that is moving. JupyterLab would put a widget's output into its hidden log."""
+
+    def __init__(self, output: widgets.Output) -> None:
+        self.output, self.notices = output, ""
+
+    def write(self, text: str) -> int:
+        is_bar = text.startswith("\r")
+        self.notices += f"{text}\n" if text.strip() and not is_bar else ""
+        self.output.outputs = ({"output_type": "stream", "name": "stdout", "text": self.notices + text[1:] * is_bar},)
+        return len(text)
+
+
 def _live(render: Callable[..., str], **controls: widgets.ValueWidget) -> widgets.VBox:
-    """Controls above a page that follows them. A user's mistake takes the page's place."""
-    page = widgets.HTML().add_class("compound-drift")
+    """Controls above a page that follows them, and the progress of its work. A user's mistake takes the page's place."""
+    page, progress = widgets.HTML().add_class("compound-drift"), widgets.Output()
+    again = widgets.Button(description="Refresh")
 
     def update(_: object = None) -> None:
-        page.value = "<p>Working…</p>"
+        page.value, outcome = "<p>Working…</p>", "<p>Stopped. Finished work is kept: press Refresh to go on.</p>"
+        progress.outputs = ()
         try:
-            page.value = STYLE + render(**{name: control.value for name, control in controls.items()})
+            with redirect_stderr(_Progress(progress)):
+                outcome = STYLE + render(**{name: control.value for name, control in controls.items()})
         except StudyError as error:
-            page.value = f"<p>{html.escape(str(error))}</p>"
+            outcome = f"<p>{html.escape(str(error))}</p>"
+        except KeyboardInterrupt:
+            pass
+        finally:
+            page.value = outcome
 
     for control in controls.values():
         control.observe(update, "value")
+    again.on_click(update)
     update()
-    return widgets.VBox([widgets.HBox(list(controls.values()), layout={"flex_flow": "row wrap"}), page])
+    return widgets.VBox([widgets.HBox([*controls.values(), again], layout={"flex_flow": "row wrap"}), progress, page])
 
 
 def _table(frame: pd.DataFrame, source: str) -> str:
@@ -47,8 +72,9 @@ def _table(frame: pd.DataFrame, source: str) -> str:
 
 
 def compound_explorer(scoring: Scoring, first: str) -> widgets.VBox:
-    """One compound's trace, or several compounds in one plot."""
-    traced = cache(lambda *arguments: tracing.trace(scoring, *arguments))
+    """One compound's trace, with buttons to label its uses, or several compounds in one plot."""
+    saved, labelling = scoring.setup.out / "labels.csv", widgets.VBox()
+    traced = cache(lambda *chosen: tracing.trace(scoring, *chosen, read_labels(saved if saved.exists() else None)))
     usable = [approach.name for approach in tracing.traceable(scoring.features)]
     names = scoring.task.classes["compound"].tolist()
     compound = widgets.Combobox(first, options=names, description="Compound", continuous_update=False)
@@ -62,15 +88,28 @@ def compound_explorer(scoring: Scoring, first: str) -> widgets.VBox:
         layer.disabled, layer.max = not depths, depths[0] if depths else layer.max
 
     def render(compound: str, others: str, approach: str, layer: int, granularity: str) -> str:
+        labelling.children = ()
         typed = [name for name in (compound, *others.split(",")) if name.strip()]
         traces = [traced(name, None if approach == OVERVIEW else approach, layer, granularity) for name in typed]
+        if len(traces) == 1 and (told := traces[0].history):
+            buttons = labelling_widget(told, traces[0].compound, saved, relabelled)
+            labelling.children = [
+                widgets.Accordion([buttons], titles=["Label its uses: your labels have the last word"])
+            ]
         if len(traces) < 2:
-            return traces[0]._repr_html_() if traces else "<p>Pick a compound, or type any two nouns.</p>"
-        return f'<img src="{as_image(histories(traces))}"><p class="note">{html.escape(scoring.setup.source_line)}.</p>'
+            return traces[0]._repr_html_() if traces else "<p>Pick a compound, or type any other.</p>"
+        answers = "".join(f"<p>{html.escape(str(trace.history))}</p>" for trace in traces if trace.history)
+        return f'{answers}<img src="{as_image(histories(traces))}"><p class="note">{html.escape(scoring.setup.source_line)}.</p>'
+
+    def relabelled() -> None:
+        traced.cache_clear()
+        controls.children[-1].click()
 
     approach.observe(fit_layers, "value")
     fit_layers()
-    return _live(render, compound=compound, others=others, approach=approach, layer=layer, granularity=granularity)
+    box = _live(render, compound=compound, others=others, approach=approach, layer=layer, granularity=granularity)
+    controls, progress, page = box.children
+    return widgets.VBox([controls, progress, labelling, page])
 
 
 def score_browser(scoring: Scoring) -> widgets.VBox:

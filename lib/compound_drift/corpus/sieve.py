@@ -70,7 +70,7 @@ def sifted(settings: Corpus, cache: Cache, workers: Workers, keys: Sequence[byte
         found = surveyed(settings, key, None, cache, workers)
         if found.format in TAGGED:
             store = build_store(settings, None, cache, workers)
-            return Sifted(store, _running_words(store))
+            return Sifted(store, running_words(store))
         listings = [listing for listing, _ in found.listings]
         size = sum(pq.read_metadata(listing).row_group(0).total_byte_size for listing in listings) if most_bytes else 0
         sieve = Sieve(tuple(keys), 1 + size // (most_bytes or 1))
@@ -111,7 +111,8 @@ def _by_year(documents: pd.DataFrame, words: ArrayLike) -> pd.DataFrame:
     return sizes.groupby(["year", "fields"], as_index=False).sum()
 
 
-def _running_words(store: Store) -> pd.DataFrame:
+def running_words(store: Store) -> pd.DataFrame:
+    """year, fields, words: how many a whole store has, without punctuation."""
     is_word = store.types["word_class"].to_numpy() > WordClass.PUNCTUATION
     sizes = []
     for text in map(store.text, store.decades()):

@@ -10,8 +10,9 @@ from compound_drift.language import get_language
 
 
 def neighbours(table: pd.DataFrame, compound: str, language: str = "en", count: int = 5) -> pd.DataFrame:
-    """Of a compound and its constituents, in the first and the last slice that has the compound."""
-    selected = table[(table["compound"] == compound) & (table["rank"] <= count)]
+    """Of a compound and its constituents, in the first and the last slice that has it, without numbers."""
+    selected = table[(table["compound"] == compound) & ~table["neighbour"].astype(str).str.contains(r"\d")]
+    selected = selected.groupby(["slice", "vectors"]).head(count)
     attested = matching(selected, vectors="comp")["slice"]
     selected = selected[selected["slice"].isin([attested.min(), attested.max()])]
     words = dict(

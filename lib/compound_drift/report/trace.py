@@ -5,9 +5,8 @@ import io
 import re
 import textwrap
 import zlib
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import cycle
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import matplotlib as mpl
@@ -15,13 +14,14 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from compound_drift.base.feature_table import matching
+from compound_drift.history.answer import Answer
 from compound_drift.report.files import shown, write_text
+from compound_drift.report.history_page import fragment
 from compound_drift.report.site import TEMPLATES
 from compound_drift.report.style import (
     CLASS_COLOURS,
-    COMPOUND_COLOURS,
-    MARKERS,
     STYLE,
+    compound_style,
     panels,
     plot,
     shared_legend,
@@ -42,12 +42,15 @@ class Trace:
     occurrences: pd.DataFrame  # slice, occurrences
     series: pd.DataFrame  # measure, method, slice, value, low, high, occurrences
     bands: pd.DataFrame  # measure, method, group, slice, low, high
-    neighbours: pd.DataFrame  # slice, word, neighbours
+    neighbours: pd.DataFrame  # slice, word, neighbours, years
     sentences: pd.DataFrame  # kind, year, document, before, match, after, literalness
-    prediction: pd.DataFrame  # rating, predicted, predicted_class, rated, accuracy, spearman and their intervals
+    prediction: pd.DataFrame  # see docs/python.md
     notes: tuple[str, ...]
+    history: Answer | None = None  # whether and when it turned figurative
+    titles: Mapping[str, str] = field(default_factory=dict)  # each `method` in words
 
     def plot(self) -> Figure | None:
+        """Frequency and the study's measures over time."""
         return histories([self])
 
     def _summary(self) -> str:
@@ -55,36 +58,41 @@ class Trace:
         total, first = attested["occurrences"].sum(), attested["slice"].min()
         return f"{total:,} occurrence{'s' * int(total != 1)}, the first in the slice from {first}. {self.source}."
 
-    def _history(self) -> pd.DataFrame:
+    def _by_slice(self) -> pd.DataFrame:
         """A row for each slice that has the compound."""
         values = self.series.set_index(["slice", "measure"])["value"].unstack(sort=False).rename_axis(columns=None)
         return self.occurrences.query("occurrences > 0").join(values, on="slice").astype(object).map(shown)
 
     def _predictions(self) -> list[str]:
         return [
-            f"{row.rating}: {row.predicted:.1f} ({row.predicted_class})"
-            + (f", rated {row.rated:.1f}" if pd.notna(row.rated) else "")
-            + f". The model's accuracy on held-out compounds is {row.accuracy:.2f} "
+            f"The {row.rating}: {row.predicted:.1f} ({row.predicted_class} class), where the study's ratings run from "
+            f"{row.scale_low:.1f} (least literal) to {row.scale_high:.1f}. Of the compounds predicted most alike, "
+            f"four in five are rated {row.low:.1f} to {row.high:.1f}."
+            + (f" This one is rated {row.rated:.1f}." if pd.notna(row.rated) else "")
+            + f" On held-out compounds the model's accuracy is {row.accuracy:.2f} "
             f"({row.accuracy_low:.2f} to {row.accuracy_high:.2f}), and Spearman's ρ {row.spearman:.2f}."
             for row in self.prediction.itertuples()
         ]
 
     def __str__(self) -> str:
-        history = self._history()
+        history = self._by_slice()
         keys = {name: chr(ord("A") + place) for place, name in enumerate(history.columns[2:])}
         methods = dict(zip(self.series["measure"], self.series["method"], strict=True))
         sections = {
             "Predicted compositionality (higher is more literal)": self._predictions(),
             "Over time": history.rename(columns=keys).to_string(index=False).splitlines()
             + [f"{key}: {name} ({methods[name]})" for name, key in keys.items()],
-            "Nearest neighbours": [f"{row.slice} {row.word}: {row.neighbours}" for row in self.neighbours.itertuples()],
+            "Nearest neighbours": [
+                f"{row.years}, {row.word}: {row.neighbours}" for row in self.neighbours.itertuples()
+            ],
             "Sentences": [
                 f"{row.year}, {row.kind}: {row.before}[{row.match}]{row.after} ({row.document})"
                 for row in self.sentences.itertuples()
             ],
-            "Notes": list(self.notes),
+            "Notes": [*(self.history.notes if self.history else ()), *self.notes],
         }
-        lines = [f"{self.compound}: {self._summary()}"]
+        lines = [textwrap.fill(str(self.history), 110), ""] if self.history else []
+        lines.append(f"{self.compound}: {self._summary()}")
         for title, entries in sections.items():
             wrapped = [textwrap.fill(entry, 110, initial_indent="  ", subsequent_indent="    ") for entry in entries]
             lines += ["", title, *wrapped] if entries else []
@@ -95,7 +103,8 @@ class Trace:
             title=self.compound,
             trace=self,
             summary=self._summary(),
-            history=self._history(),
+            history=self._by_slice(),
+            answer=self.history and fragment(self.history, self.compound),
             predictions=self._predictions(),
             image=as_image(self.plot()),
         )
@@ -139,17 +148,17 @@ def histories(traces: Sequence[Trace]) -> Figure:
             ax.fill_between(
                 drawn["slice"], drawn["low"], drawn["high"], label=f"middle half of the {group} class", **look
             )
-        for trace, colour, marker in zip(traces, cycle(COMPOUND_COLOURS), cycle(MARKERS), strict=False):
+        for number, trace in enumerate(traces):
             drawn = (
                 matching(trace.series, measure=measure, method=method)
                 .set_index("slice")
                 .reindex(trace.occurrences["slice"])
             )
-            ax.plot(drawn.index, drawn["value"], color=colour, marker=marker, linewidth=1, label=trace.compound)
+            (line,) = ax.plot(drawn.index, drawn["value"], linewidth=1, label=trace.compound, **compound_style(number))
             # An interval from two or three sentences can be huge, and must not flatten everything else.
             bars = [[(first, row.low), (first, row.high)] for first, row in drawn.dropna(subset="low").iterrows()]
             ax.add_collection(
-                mpl.collections.LineCollection(bars, colors=colour, linewidths=0.7, alpha=0.5), autolim=False
+                mpl.collections.LineCollection(bars, colors=line.get_color(), linewidths=0.7, alpha=0.5), autolim=False
             )
             for first, row in drawn.query("occurrences > 0").iterrows() if len(traces) == 1 else ():
                 ax.annotate(
@@ -157,7 +166,8 @@ def histories(traces: Sequence[Trace]) -> Figure:
                 )
         ax.margins(y=0.15)
         ax.tick_params(labelbottom=True)
-        ax.set(title=method, xlabel=YEAR, ylabel=measure)
+        words = next((trace.titles[method] for trace in traces if method in trace.titles), method)
+        ax.set(title=words if words.lower() == method else f"{words}\n({method})", xlabel=YEAR, ylabel=measure)
         whole_ticks(ax)
     shared_legend(figure, axes, columns=3 if len(axes) > 1 else 2)
     return figure

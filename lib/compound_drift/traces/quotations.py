@@ -1,21 +1,47 @@
-"""A compound's occurrences as dated sentences, and what a transformer made of each."""
+"""A study's compound in its sentences: whether and when it turned figurative, and the uses that show it."""
 
-import numpy as np
+from collections.abc import Mapping
+
 import pandas as pd
+
+from compound_drift.approaches.plan import Plan
+from compound_drift.base.feature_table import matching
+from compound_drift.corpus.sieve import running_words
+from compound_drift.history.answer import Answer, answer
+from compound_drift.history.evidence import is_other
+from compound_drift.history.labels import Label
 
 COLUMNS = ["kind", "year", "document", "before", "match", "after", "literalness"]
 SHOWN = 3
 LONGEST_SIDE = 250  # characters
 
 
+def history_of(plan: Plan, compound: str, labels: Mapping[str, Label] | None = None) -> Answer:
+    """What `history` answers, from the study's table of uses and for its years."""
+    years, uses = plan.study.slices, matching(plan.corpus.uses(), compound=compound)
+    words = running_words(plan.corpus.store).query(f"{years.start} <= year <= {years.end}")
+    # One file holds the labels of all the compounds that were ever explored.
+    known = {use: label for use, label in (labels or {}).items() if label.compound == compound}
+    return answer(
+        uses, words, [compound], known, language=plan.study.corpus.language, cache=plan.cache, jobs=plan.workers.cores
+    )
+
+
 def sentences(uses: pd.DataFrame, cosines: pd.DataFrame | None = None) -> pd.DataFrame:
-    """Of a compound's uses, the earliest and, given `use_cosines`, those whose constituents fit best and worst."""
-    shown = [uses.head(SHOWN).assign(kind="earliest", literalness=np.nan)]
+    """Of a compound's uses, the earliest and the two ends of a ranking: the judge's, or that of some `use_cosines`."""
+    uses = uses.assign(literalness=1 - uses.get("figurative", float("nan"))).sort_values("year", kind="stable")
+    ranked, middle = uses[~is_other(uses)] if "other" in uses else uses, 0.5
     if cosines is not None:
-        scores = cosines.rename(columns={"cont-COMB": "literalness"}).dropna(subset="literalness")
-        ranked = uses.merge(scores, on=["compound", "slice", "position"]).sort_values("literalness", kind="stable")
-        each = min(SHOWN, len(ranked) // 2)
-        shown += [ranked[::-1].head(each).assign(kind="most literal"), ranked.head(each).assign(kind="least literal")]
+        ranked = uses.merge(cosines, on=["compound", "slice", "position"]).assign(
+            literalness=lambda rows: rows["cont-COMB"]
+        )
+        middle = ranked["literalness"].median()
+    ranked = ranked.sort_values("literalness", kind="stable")
+    shown = [
+        uses.head(SHOWN).assign(kind="earliest"),
+        ranked[ranked["literalness"] >= middle][::-1].head(SHOWN).assign(kind="most literal"),
+        ranked[ranked["literalness"] < middle].head(SHOWN).assign(kind="least literal"),
+    ]
     quoted = pd.concat(shown, ignore_index=True)[COLUMNS]
     return quoted.assign(
         before=[t if len(t) <= LONGEST_SIDE else "… " + t[-LONGEST_SIDE:].split(" ", 1)[-1] for t in quoted["before"]],

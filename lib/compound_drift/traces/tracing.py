@@ -1,7 +1,8 @@
 """Gather one compound's history from a study, whether the study lists it or not."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,21 +18,21 @@ from compound_drift.base.messages import StudyError
 from compound_drift.base.study import GRANULARITIES
 from compound_drift.compounds.names import compound_name
 from compound_drift.evaluation.trends import class_bands, count_intervals, mean_intervals
-from compound_drift.report import tables
+from compound_drift.history.labels import Label
+from compound_drift.report import names, tables
 from compound_drift.report.trace import Trace, page_name
 from compound_drift.study.features import Features
 from compound_drift.study.results import prepare_folder
-from compound_drift.study.scoring import Scoring, scoring_of, summarise
+from compound_drift.study.scoring import Scoring, scoring_of
 from compound_drift.study.setup import Setup
 from compound_drift.traces import quotations, unlisted
+from compound_drift.traces.prediction import COLUMNS, FEWEST_OCCURRENCES, predictions
 
-FEWEST_OCCURRENCES = 5
 # The layer of the 2025 paper's best setting.
 LAYER = 1
 FREQUENCY = "occurrences per million tokens"
 SERIES = ["measure", "method", "slice", "value", "low", "high", "occurrences"]
 BANDS = ["measure", "method", "group", "slice", "low", "high"]
-FIGURES = [name + end for name in ("accuracy", "spearman") for end in ("", "_low", "_high")]
 
 
 class Measure(NamedTuple):
@@ -105,23 +106,19 @@ class _Tracer:
 
     @cached_property
     def prediction(self) -> pd.DataFrame:
-        wanted, rated, rows = "full" if self.listed else "portable", self.scoring.task.rated, []
-        summaries = cache(lambda: summarise(matching(self.features.table(), compound=self.name), wanted))
-        for (version, rating), fitted in (
-            self.scoring.predictors.items() if self.counts.sum() >= FEWEST_OCCURRENCES else ()
-        ):
-            if version != wanted or rated is None:
-                continue
-            if len(held_out := matching(fitted.held_out, compound=self.name)):
-                predicted, called = held_out["predicted"].mean(), held_out["predicted_class"].mode()[0]
-            elif summaries().dropna(how="all").empty:
-                continue
-            else:
-                predicted = fitted.model.predict(summaries())[0]
-                called = fitted.model.classify(predicted).item()
-            figures = (fitted.figures[name] for name in FIGURES)
-            rows.append((rating, predicted, called, rated[f"{rating}_mean"].get(self.name, np.nan), *figures))
-        return pd.DataFrame(rows, columns=["rating", "predicted", "predicted_class", "rated", *FIGURES])
+        enough = self.counts.sum() >= FEWEST_OCCURRENCES
+        return predictions(self.scoring, self.features, self.name) if enough else pd.DataFrame(columns=COLUMNS)
+
+    def neighbours(self) -> pd.DataFrame:
+        """With the `years` of each coarse slice in which the compound occurs."""
+        study = self.scoring.setup.study
+        table = tables.neighbours(self.features.side_table("neighbours"), self.name, study.corpus.language)
+        attested = set(matching(self._occurrences("fine"), compound=self.name).query("occurrences > 0")["slice"])
+        spans = {
+            span.first: [fine for fine in study.slices.inside(span) if fine.first in attested]
+            for span in study.slices.of("coarse")
+        }
+        return table.assign(years=[f"{spans[first][0].first} to {spans[first][-1].last}" for first in table["slice"]])
 
     def notes(self) -> list[str]:
         features, note, total, notes = (
@@ -143,11 +140,10 @@ class _Tracer:
             left_out = f" Left out, since they would need retraining: {', '.join(retrained)}." if retrained else ""
             notes.append(f"The study does not list this compound.{left_out}")
         if not features.plan:
-            notes.append("Sentences and the transformer's intervals are left out, because the corpus is not here.")
-        elif not features.transformers:
-            notes.append("The most and the least literal sentences are left out, because the study has no transformer.")
-        else:
-            notes.append("Sentences are ranked by how well the constituents fit them, a rough guide to their sense.")
+            notes.append(
+                "Whether it turned figurative, its sentences and the transformer's intervals are left out, "
+                "because the corpus is not here."
+            )
         return notes + [note] * bool(note)
 
 
@@ -165,16 +161,34 @@ def last_layers(scoring: Scoring) -> dict[str, int]:
 def _shown(features: Features, wanted: str | None) -> list[Approach]:
     usable = traceable(features)
     if wanted is None:
-        ranked = sorted(usable, key=lambda approach: (isinstance(approach, Transformer), approach.trace_rank))
+        ranked = sorted(
+            (approach for approach in usable if approach.portable),
+            key=lambda approach: (isinstance(approach, Transformer), approach.trace_rank),
+        )
         return list(unique_everseen(ranked, key=lambda approach: approach.family))
     if chosen := [approach for approach in usable if approach.name == wanted]:
         return chosen
-    names = ", ".join(approach.name for approach in usable) or "none"
-    raise StudyError(f"This compound cannot be traced by {wanted}; there are {names}.")
+    there = ", ".join(approach.name for approach in usable) or "none"
+    raise StudyError(f"This compound cannot be traced by {wanted}; there are {there}.")
+
+
+def _noise_note(features: Features, shown: list[Approach], wanted: str | None) -> list[str]:
+    """A model that is trained on each slice is too noisy for one compound's curve to be shown unasked."""
+    why = "trained anew on each slice, and on little text one compound's values move a lot with the seed or the list"
+    trained = [approach for approach in traceable(features) if not approach.portable]
+    if wanted:
+        return [f"Read the curves of {wanted} with care: it is {why}."] * (shown[0] in trained)
+    listed = ", ".join(approach.name for approach in trained)
+    return [f"The curves of {listed} are left out unless asked for: each is {why}."] * bool(trained)
 
 
 def trace(
-    scoring: Scoring, typed: str, approach: str | None = None, layer: int | str | None = None, granularity: str = "fine"
+    scoring: Scoring,
+    typed: str,
+    approach: str | None = None,
+    layer: int | str | None = None,
+    granularity: str = "fine",
+    labels: Mapping[str, Label] | None = None,
 ) -> Trace:
     """By one approach, or by the first of each family."""
     if granularity not in GRANULARITIES:
@@ -193,7 +207,7 @@ def trace(
     except ValueError:
         raise StudyError(f"There is no layer {layer!r}; give a number, such as 1.") from None
     series, bands = ([part] for part in tracer.frequency())
-    cosines = None
+    cosines, titles = None, {"frequency": "Frequency"}
     for each in shown:
         if not 0 <= layer <= deepest.get(each.name, layer) and each.name in deepest:
             raise StudyError(
@@ -206,20 +220,30 @@ def trace(
         for title, setting in list(each.measures(layer).items())[0 if each == shown[0] else 1 :]:
             measure = Measure(title, setting | {"approach": each.name})
             rows, named = measure.values(features), {"measure": title, "method": measure.method}
+            details = names.details_in_words(measure.setting)
+            titles[measure.method] = f"By {names.approach_in_words(each.name)}: {details}"
             series.append(tracer.series(each, measure, rows, cosines).assign(**named))
             bands.append(tracer.bands(rows).assign(**named))
 
-    uses = plan and matching(plan.corpus.uses(), compound=name)
+    told, quoted, notes = None, pd.DataFrame(columns=quotations.COLUMNS), tracer.notes()
+    if plan:
+        try:
+            told = quotations.history_of(plan, name, labels)
+        except StudyError as error:
+            notes.append(f"Whether it turned figurative is left out. {error}")
+        quoted = quotations.sentences(told.uses if told else matching(plan.corpus.uses(), compound=name))
     return Trace(
         name,
         scoring.setup.source_line,
         tracer.counts.reset_index(),
         pd.concat(series, ignore_index=True).reindex(columns=SERIES),
         pd.concat(bands, ignore_index=True).reindex(columns=BANDS),
-        tables.neighbours(tracer.features.side_table("neighbours"), name, scoring.setup.study.corpus.language),
-        pd.DataFrame(columns=quotations.COLUMNS) if uses is None else quotations.sentences(uses, cosines),
+        tracer.neighbours(),
+        quoted,
         tracer.prediction,
-        tuple(tracer.notes()),
+        (*notes, *_noise_note(tracer.features, shown, approach)),
+        told,
+        titles,
     )
 
 
