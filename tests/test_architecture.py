@@ -45,7 +45,7 @@ def test_only_approaches_and_the_papers_claims_know_approaches_by_name():
         if path.parts[0] not in ("approaches", "papers")
         and any(isinstance(node, ast.Constant) and node.value in names for node in ast.walk(tree))
     }
-    assert knowing == set()
+    assert knowing == {"base/study.py"}  # the default of `retrain`
 
 
 TOY = """

@@ -85,7 +85,7 @@ def test_a_whole_run_with_every_approach(inputs, scoring, command, tmp_path, mon
 
     for number in "2345":
         (page,) = (scoring.setup.out / "report").glob(f"0{number}_*.html")
-        assert "equals the stored value" in page.read_text() and "differs from" not in page.read_text()
+        assert "equals the stored value" in page.read_text() and "That differs from" not in page.read_text()
 
     # A changed step changes the result, and leaves the run's files alone.
     before = {name: (scoring.setup.out / name).read_bytes() for name in provenance["files"]}

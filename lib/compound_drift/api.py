@@ -38,10 +38,19 @@ def load_study(
     jobs: int | None = None,
     device: str = "auto",
     scheduler: str | None = None,
+    language: str | None = None,
 ) -> "LoadedStudy":
     """Open `demo`, `open`, `ccoha` or a study file. Nothing is computed until it is asked for."""
     return LoadedStudy(
-        set_up(study=study, corpus=corpus, ratings=ratings, jobs=jobs, device=device, scheduler=scheduler)
+        set_up(
+            study=study,
+            corpus=corpus,
+            ratings=ratings,
+            jobs=jobs,
+            device=device,
+            scheduler=scheduler,
+            language=language,
+        )
     )
 
 

@@ -42,7 +42,7 @@ class _Progress(io.TextIOBase):
 
 
 def _live(render: Callable[..., str], **controls: widgets.ValueWidget) -> widgets.VBox:
-    """Controls above a page that follows them, and the progress of its work. A user's mistake takes the page's place."""
+    """Controls above a page that follows them, with its progress. A user's mistake takes the page's place."""
     page, progress = widgets.HTML().add_class("compound-drift"), widgets.Output()
     again = widgets.Button(description="Refresh")
 
@@ -97,7 +97,7 @@ def compound_explorer(scoring: Scoring, first: str) -> widgets.VBox:
                 widgets.Accordion([buttons], titles=["Label its uses: your labels have the last word"])
             ]
         if len(traces) < 2:
-            return traces[0]._repr_html_() if traces else "<p>Pick a compound, or type any other.</p>"
+            return traces[0]._repr_html_() if traces else "<p>Pick a compound, or type another.</p>"
         answers = "".join(f"<p>{html.escape(str(trace.history))}</p>" for trace in traces if trace.history)
         return f'{answers}<img src="{as_image(histories(traces))}"><p class="note">{html.escape(scoring.setup.source_line)}.</p>'
 
