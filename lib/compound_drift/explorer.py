@@ -99,7 +99,8 @@ def compound_explorer(scoring: Scoring, first: str) -> widgets.VBox:
         if len(traces) < 2:
             return traces[0]._repr_html_() if traces else "<p>Pick a compound, or type another.</p>"
         answers = "".join(f"<p>{html.escape(str(trace.history))}</p>" for trace in traces if trace.history)
-        return f'{answers}<img src="{as_image(histories(traces))}"><p class="note">{html.escape(scoring.setup.source_line)}.</p>'
+        source = f'<p class="note">{html.escape(scoring.setup.source_line)}.</p>'
+        return f'{answers}<img src="{as_image(histories(traces))}">{source}'
 
     def relabelled() -> None:
         traced.cache_clear()
