@@ -217,4 +217,5 @@ def test_the_manuals_examples_run(study, tmp_path, monkeypatch):
         code = code.replace(theirs, ours)
     exec(code, variables := {})
     assert len(variables["my_scores"]) == 6 and len(list(tmp_path.rglob("*.html"))) == 1
-    assert sorted(compound_drift.__all__) == ["LoadedStudy", "StudyError", "Trace", "load_study"]
+    public = "History LoadedStudy StudyError Trace discover history load_study"
+    assert sorted(compound_drift.__all__) == public.split()

@@ -35,8 +35,10 @@ class _Progress(io.TextIOBase):
         self.output, self.notices = output, ""
 
     def write(self, text: str) -> int:
+        if not text.strip():
+            return len(text)
         is_bar = text.startswith("\r")
-        self.notices += f"{text}\n" if text.strip() and not is_bar else ""
+        self.notices += "" if is_bar else f"{text}\n"
         self.output.outputs = ({"output_type": "stream", "name": "stdout", "text": self.notices + text[1:] * is_bar},)
         return len(text)
 
