@@ -202,7 +202,7 @@ def test_an_enriched_corpus_tells_nothing_of_frequency():
     table = grid(GRID_2025)
     scores = planted(table, np.where(table["approach"] == "frequency", 0.6, 0.95))
     rising = trajectories(1e-14 * np.outer(range(4), SIGN + 2), "frequency", setting=("direct", "comp", ""))
-    parts = ["than with frequency or productivity", "Frequency rises more slowly"]
+    parts = ["than with frequency or productivity", "Frequency rises faster"]
     plain, enriched = (
         judged(scores, features=rising, enriched=flag, only=["frequency", "all slices"]) for flag in (False, True)
     )

@@ -110,7 +110,10 @@ def test_a_whole_run_with_every_approach(inputs, scoring, command, tmp_path, mon
     # A changed step changes the result, and leaves the run's files alone.
     before = {name: (scoring.setup.out / name).read_bytes() for name in provenance["files"]}
     parameters = {"study": str(inputs / "study.toml"), "out": str(scoring.setup.out), "jobs": 1}
-    edits = [("window = window_of(setup.study)", "window = 1"), ("layer = early\\n", "layer = 2\\n")]
+    edits = [
+        ("window = window_of(setup.study)", "window = 1"),
+        ("comp, modif, head, cont =", "comp, head, modif, cont ="),
+    ]
     # The best setting is right with any folds, so a middling one takes its place.
     edits += [(r"[\"accuracy\"].idxmax()", ".accuracy.sub(0.7).abs().idxmin()")]
     with private_kernel(tmp_path / "kernel"), monkeypatch.context() as patch:

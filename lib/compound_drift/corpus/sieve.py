@@ -132,7 +132,7 @@ def _by_year(documents: pd.DataFrame, words: ArrayLike) -> pd.DataFrame:
 
 
 def running_words(store: Store) -> pd.DataFrame:
-    """year, fields, words: the words of a store without its punctuation."""
+    """year, fields, words: how many a whole store has, without punctuation."""
     is_word = store.types["word_class"].to_numpy() > WordClass.PUNCTUATION
     sizes = []
     for text in map(store.text, store.decades()):

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from compound_drift.base.cache import replacing
-from compound_drift.report.cells import columns, shown
+from compound_drift.report.cells import columns
 from compound_drift.report.latex import latex
 from compound_drift.report.style import GREY, drawing
 
@@ -20,11 +20,6 @@ def write_text(path: Path, text: str) -> None:
     """All of it or nothing, as UTF-8."""
     with replacing(path) as partial:
         partial.write_text(text, encoding="utf-8")
-
-
-def as_shown(frame: pd.DataFrame) -> pd.DataFrame:
-    """Every cell and heading as tables print it."""
-    return frame.reset_index(drop=True).astype(object).map(shown).rename(columns=lambda name: name.replace("_", " "))
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:

@@ -8,7 +8,6 @@ from functools import partial
 from itertools import count
 from pathlib import Path, PurePosixPath
 
-import matplotlib as mpl
 import pandas as pd
 import xlsxwriter
 from matplotlib.figure import Figure
@@ -19,7 +18,7 @@ from compound_drift.history.answer import Answer
 from compound_drift.history.evidence import LABELS
 from compound_drift.report import history_page, history_plots
 from compound_drift.report.files import write_csv, write_text
-from compound_drift.report.style import STYLE
+from compound_drift.report.style import drawing
 
 RECORD, FORMAT_VERSION = ".written.json", 1
 MOST_TO_LABEL = 20_000  # rows of uses.xlsx, unless more are judged or labelled
@@ -130,7 +129,7 @@ def _write_sheets(folder: Folder, uses: pd.DataFrame) -> None:
 
 
 def _write_plot(folder: Folder, figure: Figure, stem: str) -> bytes:
-    with mpl.rc_context(STYLE):
+    with drawing():
         image = folder.write(f"{stem}.png", partial(figure.savefig, dpi=150))
         folder.write(f"{stem}.pdf", partial(figure.savefig, metadata={"CreationDate": None}))
     return image.read_bytes()

@@ -11,8 +11,6 @@ from compound_drift.report.exhibits import TEMPLATES, Exhibit
 from compound_drift.report.files import write_text
 from compound_drift.report.glossary import glossary
 
-__all__ = ["TEMPLATES", "Front", "Histories", "write_site"]
-
 
 @dataclass(frozen=True)
 class Histories:

@@ -93,7 +93,7 @@ class Picture(Figure):
     """Shows itself in a notebook, which a plain figure does only once pyplot has been used."""
 
     def _repr_png_(self) -> bytes:
-        with mpl.rc_context(STYLE):
+        with drawing():
             self.savefig(image := io.BytesIO(), format="png", dpi=100)
         return image.getvalue()
 

@@ -45,7 +45,7 @@ def scores_in_short(best: pd.DataFrame, combined: dict[str, float] | None) -> pd
 
 
 def prediction_in_words(top: pd.Series, combined: dict[str, float] | None, size: int) -> tuple[bool, str]:
-    """Whether a prediction beats chance, and how well it does, from the row of the best setting and the predictor's figures."""
+    """Whether a prediction beats chance, and how well it does, from the best setting and the predictor."""
     beats_chance = top["low"] > 0.5 or bool(combined and combined["accuracy_low"] > 0.5)
     measure = "of the 2025 paper's measures" if top["approach"] == names.WHOLE_GRID else "measure"
     rated = "" if top["rating"] == "compound" else f" in their {top['rating']}"

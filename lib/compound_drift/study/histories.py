@@ -1,13 +1,16 @@
 """The histories of a study's sample compounds, from its table of uses."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
+from compound_drift.approaches.plan import Plan
 from compound_drift.base.feature_table import matching
 from compound_drift.base.messages import StudyError, notice
 from compound_drift.corpus.sieve import running_words
 from compound_drift.history.answer import JUDGED_LANGUAGES, Answer, answer
+from compound_drift.history.labels import Label
 from compound_drift.report import history_plots
 from compound_drift.report.cells import shown
 from compound_drift.report.exhibits import Exhibits
@@ -15,10 +18,16 @@ from compound_drift.report.site import Histories
 from compound_drift.study.samples import examples
 from compound_drift.study.scoring import Scoring
 
-# Of each compound. The `history` command judges more.
-MOST_JUDGED = 300
 QUOTED_WORDS = 25
 COLUMNS = ["compound", "uses", "verdict", "year", "year_low", "year_high", "share_before", "share_after", "share"]
+
+
+def answer_of(plan: Plan, compounds: Sequence[str], labels: Mapping[str, Label] | None = None) -> Answer:
+    """What `history` answers, from a study's table of uses and for its years."""
+    years, language = plan.study.slices, plan.study.corpus.language
+    words = running_words(plan.corpus.store).query(f"{years.start} <= year <= {years.end}")
+    uses = plan.corpus.uses()
+    return answer(uses, words, compounds, labels, language=language, cache=plan.cache, jobs=plan.workers.cores)
 
 
 def _left_out(why: str) -> Histories:
@@ -49,17 +58,14 @@ def _told(found: Answer, verdict: Any) -> dict[str, Any]:
 def histories(scoring: Scoring, exhibits: Exhibits) -> Histories:
     """Saves their plot and their table, or says why there are none."""
     setup, plan, compounds = scoring.setup, scoring.features.plan, examples(scoring)
-    years, language = setup.study.slices, setup.study.corpus.language
     if not setup.study.report.histories:
         return _left_out("the study has `histories = false` under [report]")
     if not plan:
         return _left_out("they need the corpus's sentences, and the corpus is not here")
-    if language not in JUDGED_LANGUAGES:
+    if setup.study.corpus.language not in JUDGED_LANGUAGES:
         return _left_out("the judge has not been measured on this language. `history` tells them from your own labels")
-    words = running_words(plan.corpus.store)
-    words, options = words[words["year"].between(years.start, years.end)], {"language": language, "most": MOST_JUDGED}
     try:
-        found = answer(plan.corpus.uses(), words, compounds, cache=setup.cache, jobs=setup.workers.cores, **options)
+        found = answer_of(plan, compounds)
     except StudyError as error:
         # The judge's model may be out of reach, which should not cost a finished study its report.
         left_out = _left_out(f"the judge could not run: {str(error).rstrip('.')}")
