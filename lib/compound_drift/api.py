@@ -6,7 +6,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import matplotlib as mpl
 import pandas as pd
 from matplotlib.axes import Axes
 from pandas.api.types import is_list_like
@@ -20,13 +19,14 @@ from compound_drift.evaluation.summaries import described
 from compound_drift.evaluation.trajectories import latest_slices
 from compound_drift.evaluation.user_features import checked_features
 from compound_drift.report import time_plots
-from compound_drift.report.style import STYLE
+from compound_drift.report.style import drawing
 from compound_drift.report.trace import Trace
 from compound_drift.study.features import Features
 from compound_drift.study.scoring import Scoring, summarise
 from compound_drift.study.setup import Setup, set_up
 from compound_drift.study.task import features_of, task_of
 from compound_drift.traces import tracing, unlisted
+from compound_drift.traces.prediction import FEWEST_OCCURRENCES
 
 
 def load_study(
@@ -37,10 +37,19 @@ def load_study(
     jobs: int | None = None,
     device: str = "auto",
     scheduler: str | None = None,
+    language: str | None = None,
 ) -> "LoadedStudy":
     """Open `demo`, `open`, `ccoha` or a study file. Nothing is computed until it is asked for."""
     return LoadedStudy(
-        set_up(study=study, corpus=corpus, ratings=ratings, jobs=jobs, device=device, scheduler=scheduler)
+        set_up(
+            study=study,
+            corpus=corpus,
+            ratings=ratings,
+            jobs=jobs,
+            device=device,
+            scheduler=scheduler,
+            language=language,
+        )
     )
 
 
@@ -135,7 +144,7 @@ class LoadedStudy:
         names = [unlisted.resolve(self._lenient, compound) for each in compounds for compound in _several(each)]
         if others := sorted(set(names) - set(task.classes["compound"])):
             raise StudyError(f"The study does not list {', '.join(others)}. Use trace() for such compounds.")
-        with mpl.rc_context(STYLE):
+        with drawing():
             if ax is None:
                 from matplotlib import pyplot
 
@@ -161,7 +170,7 @@ class LoadedStudy:
         features = unlisted.with_compounds(unlisted.plan_of(scoring), further) if further else scoring.features
         inputs, found = summarise(features.table(), "full").reindex(names), {}
         counts = features.side_table("occurrences").query("granularity == 'fine'").groupby("compound")["occurrences"]
-        known = counts.sum().reindex(names) >= tracing.FEWEST_OCCURRENCES
+        known = counts.sum().reindex(names) >= FEWEST_OCCURRENCES
         lacking = {key: set(model.columns) - set(described(inputs)["name"]) for key, model in models.items()}
         for version, rating in sorted((key for key in models if not lacking[key]), reverse=True):
             predicted = models[version, rating].predict(inputs)
