@@ -90,7 +90,7 @@ def test_history_can_be_called_whatever_was_imported(imports):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["history", "public", "gold mine"], "no `public` corpus yet"),
+        (["history", "public", "gold mine"], "compound-drift download public"),
         (["history", "corpus"], "at least one compound"),
         (["history", "corpus", "gold mine", "--out", "corpus/out"], "inside the corpus"),
         (["history", "corpus/texts.jsonl", "gold mine", "--out", "corpus/texts.jsonl/x"], "not a folder"),

@@ -80,7 +80,7 @@ def features(
 
 @app.command()
 def count(
-    corpus: Annotated[str, typer.Argument(help="A corpus file or folder, or a study, whose corpus is then used.")],
+    corpus: Annotated[str, typer.Argument(help="A corpus file or folder, public, or a study for its corpus.")],
     compounds: Annotated[list[str], typer.Argument(metavar="COMPOUND...", help='Such as "gold mine".')],
     language: Language = None,
     jobs: Jobs = None,
@@ -112,6 +112,22 @@ def trace(
     from compound_drift.traces.tracing import write_trace
 
     print(*write_trace(_set_up(context), compound), sep="\n")
+
+
+@app.command()
+def download(
+    corpus: Annotated[str, typer.Argument(help="public")],
+    mirror: Annotated[
+        str | None, typer.Option(help="A URL or folder under which the repositories lie as owner/name.")
+    ] = None,
+    skip_missing: Annotated[bool, typer.Option("--skip-missing", help="Do without those that cannot be had.")] = False,
+) -> None:
+    """Build the public corpus from its repositories, and print their terms, its digest and its path."""
+    if corpus != "public":
+        raise StudyError(f"There is no corpus {corpus!r} to download; there is only `public`.")
+    from compound_drift.corpus.public.download import download_public
+
+    print(download_public(cache_root(), mirror, skip_missing))
 
 
 @app.command()

@@ -78,12 +78,6 @@ class History(Answer):
         )
 
 
-def _settings(corpus: Place, language: str | None) -> Corpus:
-    if corpus == "public" and not Path(corpus).exists():
-        raise StudyError("There is no `public` corpus yet. Give a file, a folder, a study file, or `demo`.")
-    return corpus_of(os.fspath(corpus), language)
-
-
 def check_folder(out: Path, corpus: Place) -> None:
     """Refuse, before any work, a folder for results that cannot be written or would be read as part of the corpus."""
     root, place = Path(corpus).expanduser().resolve(), out.expanduser().resolve()
@@ -101,7 +95,7 @@ def listed_compounds(files: list[Path], corpus: Place, language: str | None) -> 
     """The compounds in files that a study could take as its targets."""
     if not files:
         return []
-    code = _settings(corpus, language).language
+    code = corpus_of(os.fspath(corpus), language).language
     return list(read_targets(Targets(path=tuple(files)), cache_root(), language=code).targets)
 
 
@@ -124,12 +118,12 @@ def history(
     cache: Place | None = None,
     jobs: int | None = None,
 ) -> History:
-    """Whether and when each compound turned figurative in a corpus: a file, a folder, a study file, or "demo".
+    """Whether and when each compound turned figurative in a corpus: a file, a folder, a study, or "public".
 
     `labels` are your own: files or a data frame with `use` and `label`, or a mapping from the one to the other.
     `by` names a field of the documents, such as genre. At most `sample` uses of each compound are judged.
     """
-    settings, given = _settings(corpus, language), read_labels(labels)
+    settings, given = corpus_of(os.fspath(corpus), language), read_labels(labels)
     if sample < 1:
         raise StudyError(f"The sample is {sample}, but must be 1 or more.")
     if labels is not None and not given:
@@ -150,7 +144,7 @@ def discover(
     corpus: Place, *, language: str | None = None, cache: Place | None = None, jobs: int | None = None
 ) -> History:
     """The corpus's own compounds whose use changed, the clearest change first. `verdicts` has the others too."""
-    settings = _settings(corpus, language)
+    settings = corpus_of(os.fspath(corpus), language)
     if settings.language not in JUDGED_LANGUAGES:
         raise StudyError(
             f"`discover` needs the judge, which has not been measured on {get_language(settings.language).name}. "

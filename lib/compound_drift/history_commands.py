@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-Corpus = Annotated[str, typer.Argument(help="A corpus file or folder, a study file, or demo.")]
+Corpus = Annotated[str, typer.Argument(help="A corpus file or folder, a study file, demo or public.")]
 Out = Annotated[Path, typer.Option(help="Where the page, plots and tables go.")]
 Language = Annotated[str | None, typer.Option(help="The corpus's language: en or de.  [default: en]")]
 Cache = Annotated[Path | None, typer.Option(help="Where finished work is kept.  [default: results/cache]")]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from compound_drift.base.cache import Cache
+from compound_drift.base.cache import Cache, cache_root
 from compound_drift.base.messages import StudyError, notice
 from compound_drift.base.study import BUILT_IN, Corpus, Slice, read_study
 from compound_drift.base.workers import Workers
@@ -15,6 +15,7 @@ from compound_drift.compounds.collocations import frequent_compounds
 from compound_drift.compounds.matching import PLACE, Matcher, Spellings
 from compound_drift.compounds.names import Target
 from compound_drift.compounds.uses import COLUMNS, table_of_uses
+from compound_drift.corpus.public.stored import public_corpus
 from compound_drift.corpus.sieve import sifted
 from compound_drift.corpus.store import Store
 from compound_drift.language import Language, get_language
@@ -92,11 +93,13 @@ def _example(before: str, match: str, after: str) -> str:
 
 
 def corpus_of(argument: str | Path, language: str | None = None) -> Corpus:
-    """The settings for what a user gave as a corpus: a file, a folder, a study file or a built-in study's name."""
+    """The settings for what a user gave as a corpus: a file, a folder, a study file or its name, or `public`."""
     path = Path(argument).expanduser()
     is_study = path.suffix.lower() == ".toml" or (path / "study.toml").is_file()
     if is_study or (str(argument) in BUILT_IN and not path.exists()):
         corpus = read_study(argument).corpus
+    elif str(argument) == "public" and not path.exists():
+        corpus = public_corpus(cache_root())
     else:
         corpus = Corpus(path=path.resolve())
     return corpus.model_copy(update={"language": get_language(language.lower()).code}) if language else corpus

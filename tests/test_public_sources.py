@@ -1,0 +1,118 @@
+import re
+
+import pytest
+
+from compound_drift.corpus.public.catalogue import Repository
+from compound_drift.corpus.public.extracting import READERS
+from compound_drift.corpus.public.texts import tidied
+
+
+class Files:
+    def __init__(self, files):
+        self.contents = {name: text if isinstance(text, bytes) else text.encode() for name, text in files.items()}
+
+    def files(self, pattern=".*"):
+        return ((name, text) for name, text in sorted(self.contents.items()) if re.fullmatch(pattern, name))
+
+
+def read(reader, files, **book):
+    wanted = {name: text for name, text in files.items() if re.fullmatch(READERS[reader].paths, name)}
+    texts = READERS[reader].read(Files(wanted), Repository(name="owner/book", commit="0", **book))
+    return [text._replace(text=tidied(text.text)) for text in texts]
+
+
+def test_eltec_gives_the_body_under_the_identifiers_year():
+    novel = """<TEI><teiHeader><fileDesc><titleStmt><author>Bell, Ann (1800-1870)</author></titleStmt></fileDesc>
+        </teiHeader><text><front><p>Preface of 1990.</p></front><body><p>One.</p><p>Two.</p></body></text></TEI>"""
+    [text] = read("eltec", {"level1/ENG18551_Bell.xml": novel, "level2/ENG18551_Bell.xml": novel})
+    assert text[:4] == ("ENG18551_Bell", 1855, "One.\n\nTwo.", "Ann Bell")
+
+
+def test_cenlab_loses_licences_double_spacing_and_reprints_years():
+    lines = ["A gold", "mine.", "", "[Illustration: a", "pit]Next.", "", "End of Project Gutenberg's Etext of it"]
+    files = {"cenlab-index.csv": "filename,author", "texts/1913 roden's corner.txt": "\r\n\r\n".join(lines)}
+    [text] = read("cenlab", files)
+    assert (text.year, text.text) == (1898, "A gold\nmine.\n\nNext.")
+
+
+def test_a_gutenberg_book_is_cut_at_the_catalogues_marks():
+    book = "*** START OF THIS PROJECT GUTENBERG EBOOK X ***\nPraise\n\nThe café shut.\n\nAFTERWORD\nThanks"
+    files = {"12-8.txt": book.encode("latin-1"), "12.txt": book.replace("é", "e")}
+    assert read("gutenberg", files, year=1931, begins="The caf", before="AFTERWORD")[0][1:3] == (1931, "The café shut.")
+
+
+def test_stories_are_dated_by_their_magazines():
+    stories = {"a": "Later Than You Think", "b": "Dogfight 1953", "c": "Undated"}
+    page = '<title>{}</title><body epub:type="{}"><p>A <i>gold</i>\n mine<a epub:type="noteref">1</a>.</p><p>B</p>'
+    opf = """<!-- Later Thank You Think, p. 5 --> <dc:source>https://archive.org/details/Galaxy_1950-10</dc:source>
+        <!-- Dogfight 1953, Fall 1942 --> <dc:source>https://www.gutenberg.org/ebooks/1961</dc:source>
+        <!-- Undated --> <dc:source>https://www.gutenberg.org/ebooks/1962</dc:source>"""
+    files = {f"src/epub/text/{name}.xhtml": page.format(title, "bodymatter") for name, title in stories.items()}
+    files["src/epub/text/d.xhtml"] = page.format("Colophon", "backmatter")
+    files["src/epub/content.opf"] = opf + "".join(f'\n<itemref idref="{name}.xhtml"/>' for name in "abcd")
+    texts = read("standard-ebook", files)
+    assert [text.year for text in texts] == [1950, 1942, None]
+    assert texts[0].text == "A gold mine.\n\nB"
+
+
+@pytest.mark.parametrize(
+    ("name", "genre"),
+    [
+        ("1901-12-03-first-annual-message", "official"),
+        ("1914-12-08-second-annual-message", ""),
+        ("1964-02-01-press-conference", "interview"),
+    ],
+)
+def test_presidents_written_messages_are_no_speeches(name, genre):
+    [text] = read("presidents", {f"data/{name}.txt": "President: Ann Bell\n\nWelcome.(Applause.)"})
+    assert text[1:5] == (int(name[:4]), "Welcome.", "Ann Bell", genre)
+
+
+def test_sermons_lose_their_running_heads():
+    sermon = (
+        "## Discourse 1\n\n# FAITH\n\n**Delivered:** IN THE BOWERY{}\n\nA gold REMARKS BY O. PRATT. 153 ﬁeld.\n---\n"
+    )
+    texts = read("discourses", {"individual-volumes/JoD01.md": sermon.format(", JULY 5, 1857") + sermon.format("")})
+    assert [text[1:3] for text in texts] == [(1857, "A gold field."), (None, "A gold field.")]
+
+
+def test_life_histories_lose_their_forms():
+    story = "She farmed. " * 20 + "\nShort."
+    table = "id,title,interview_year,typed_year\ninterview_1,A,NA,1939\ninterview_2,Another version of the above,NA,NA"
+    files = {f"text/interview_{number}.txt": f"LIFE HISTORY\nName of Writer\n{story}" for number in (1, 2)}
+    first, second = read("life-histories", files | {"csv/interview.csv": table})
+    assert (first.year, first.text, first.fault) == (1939, story.replace(" \n", "\n\n"), "")
+    assert second.year == 1938 and second.fault
+
+
+@pytest.mark.parametrize(
+    "notes",
+    ["_\n\nSee below.", "_ 1 Director.", "_ [1] Sent.", "[NAA: A452]\n\nMore.", "  * 1 Document 9.", "1 See it."],
+)
+@pytest.mark.parametrize(("date", "year"), [("doc_date: 1961-08-12", 1961), ("doc_date: 1916-01-01", 1960), ("", 1960)])
+def test_cables_lose_the_editors_notes(notes, date, year):
+    header = (
+        f'---\ntitle: "9 Cable"\nvolume: "Volume 2: 1959 - 1966"\ndoc_id: 7\nvol_id: 2\n{date}\n---\n\n# 9 Cable\n\n'
+    )
+    [text] = read("dfat", {"volumes/2/9.md": f"{header}1 July 1960\n\n2\\. **Ask** Ball2 [1] now.\n\n{notes}"})
+    assert text[:3] == ("2-7", year, "1 July 1960\n\n2. Ask Ball now.")
+
+
+@pytest.mark.parametrize(("date", "year"), [("19/01/1996", 1996), ("19/01/1969", None), ("", None)])
+def test_a_transcript_is_dated_within_the_time_in_office(date, year):
+    transcript = f"""<prime-minister>Bell, Ann</prime-minister>
+        <period-of-service>19911220 - 19960311</period-of-service>
+        <release-date>{date}</release-date><release-type>Doorstop</release-type>
+        <content><![CDATA[<p>A gold<br />\nmine &amp; more</p><p>Yes</p>]]></content></transcript>"""
+    [text] = read("prime-ministers", {"transcripts/transcript-1.xml": transcript})
+    assert text[1:5] == (year, "A gold\nmine & more\n\nYes", "Ann Bell", "interview")
+
+
+def test_statements_lose_their_numbers():
+    folder = "data/UNGDC_1946-2022/TXT/Session 05 - 1950"
+    files = {f"{folder}/IND_05_1950.txt": "\ufeff81.\tOne.\n82.\tTwo.", f"{folder}/._IND_05_1950.txt": "\0"}
+    assert [text[:4] for text in read("general-debate", files)] == [("IND_05_1950", 1950, "One.\n\nTwo.", "IND")]
+
+
+def test_a_text_without_blank_lines_is_parted_where_a_sentence_ends_with_its_line():
+    assert tidied("Mr.\nBell dug a gold \nmine.\n" * 100) == "\n\n".join(["Mr.\nBell dug a gold\nmine."] * 100)
