@@ -29,7 +29,8 @@ def test_eltec_gives_the_body_under_the_identifiers_year():
 
 
 def test_cenlab_loses_licences_double_spacing_and_reprints_years():
-    lines = ["A gold", "mine.", "", "[Illustration: a", "pit]Next.", "", "End of Project Gutenberg's Etext of it"]
+    lines = ["A gold", "mine.", "", "[Illustration: a", "pit]Next.", "", "ETEXT EDITOR'S BOOKMARKS:", "", "Next", ""]
+    lines += ["End of Project Gutenberg's Etext of it"]
     files = {"cenlab-index.csv": "filename,author", "texts/1913 roden's corner.txt": "\r\n\r\n".join(lines)}
     [text] = read("cenlab", files)
     assert (text.year, text.text) == (1898, "A gold\nmine.\n\nNext.")

@@ -33,7 +33,10 @@ CLIC_BOOKS = {
     "DNov/OT.txt": (1839, "Charles Dickens"),
     "DNov/PP.txt": (1837, "Charles Dickens"),
 }
-_ASIDE = re.compile(r"\[(?:Illustration|Sidenote|Transcriber|Advertisement)[^\]]{0,1500}\]", re.IGNORECASE)
+_ASIDE = re.compile(r"\[(?:Illustration|Sidenote|Transcriber|Advertisement|Note:)[^\]]{0,1500}\]", re.IGNORECASE)
+_CREDIT = re.compile(r"\A\s*(?:Scanned and proofed by|.*Distributed Proofreading)(?:.+\n)+")
+# A transcriber's favourite lines, which would be counted twice.
+_BOOKMARKS = re.compile(r"ETEXT EDITOR'S BOOKMARKS.*\s+(?:.+\n?)+")
 
 
 def eltec(snapshot: Snapshot, _: Repository) -> Iterator[Text]:
@@ -58,7 +61,7 @@ def cenlab(snapshot: Snapshot, _: Repository) -> Iterator[Text]:
         if text.count("\n\n") > 0.45 * text.count("\n") and len(text) < 80 * text.count("\n\n"):  # double-spaced
             text = text.replace("\n\n", "\n")
         text = _ASIDE.sub("", book.text if (book := without_gutenberg(text)) else text)
-        text = re.sub(r"\AScanned and proofed by(?:.+\n)+", "", text)
+        text = _BOOKMARKS.sub("", _CREDIT.sub("", text))
         author = (authors | CENLAB_AUTHORS).get(name, "")
         genre = "nonfiction" if CENLAB_NONFICTION.search(name) else ""
         yield Text(name, CENLAB_YEARS.get(name, int(name[:4])), text, author, genre)
@@ -68,7 +71,7 @@ def clic(snapshot: Snapshot, _: Repository) -> Iterator[Text]:
     """The books of the 1830s."""
     for path, content in snapshot.files():
         year, author = CLIC_BOOKS[path]
-        yield Text(Path(path).stem, year, _ASIDE.sub("", decoded(content)), author)
+        yield Text(Path(path).stem, year, _ASIDE.sub("", html.unescape(decoded(content))), author)
 
 
 def gutenberg(snapshot: Snapshot, book: Repository) -> Iterator[Text]:

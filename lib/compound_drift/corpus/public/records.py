@@ -40,7 +40,7 @@ def presidents(snapshot: Snapshot, _: Repository) -> Iterator[Text]:
         written = re.search("proclamation|veto" + "|message|order|letter" * (year < 1933), name) and not spoken
         genre = "official" if written else "interview" if re.search("(press|news)-conference", name) else ""
         text = re.sub(r"[(\[](?:Applause|Laughter)[^)\]]{0,30}[)\]]", "", text, flags=re.IGNORECASE)
-        yield Text(name, year, text, heading.removeprefix("President:").strip(), genre)
+        yield Text(name, year, _without_tags(text), heading.removeprefix("President:").strip(), genre)
 
 
 def discourses(snapshot: Snapshot, _: Repository) -> Iterator[Text]:
@@ -49,7 +49,8 @@ def discourses(snapshot: Snapshot, _: Repository) -> Iterator[Text]:
         _front, *parts = re.split(r"(?m)^## Discourse (\d+)$", decoded(content))
         for place, sermon in enumerate(parts[1::2], 1):
             about = dict(re.findall(r"(?m)^\*\*([\w ]+):\*\*(.*)", sermon))
-            year = re.search(r"\b18[3-8]\d\b", about.get("Delivered", ""))
+            # The oldest sermon is of 1839; "1833" is a misreading of 1883.
+            year = re.search(r"\b18(?:39|[4-8]\d)\b", about.get("Delivered", ""))
             text = re.sub(r"(?m)^(?:#|\*\*[\w ]+:\*\*|---).*", "", sermon)
             text = _HEADING_IN_SERMON.sub("", text).replace("ﬁ", "fi").replace("ﬂ", "fl")
             yield Text(f"{Path(path).stem}-{place}", int(year[0]) if year else None, text)
@@ -93,10 +94,11 @@ def _years_of_volume(title: str) -> tuple[int, int]:
 
 
 def _without_markdown(text: str) -> str:
-    text = re.sub(r"(?m)^(?:N?AA: .*|#+ | *\* )|\]\(http[^)]*\)|\*\*|\\(?=\W)|\[matter omitted\]", "", text)
+    text = re.sub(r"(?m)^(?:N?AA:.*|#+ | *\* )|\]\(http[^)]*\)|\*\*|\\(?=\W)|\[matter omitted\]", "", text)
     # Footnote marks, in brackets or glued to their word.
     text = re.sub(r" ?\[\d+\]|(?<=[a-z]{2})\d\d?\b|(?<=[a-z]{2}[.,;])\d\d?(?=\s)", "", text)
-    return html.unescape(re.sub(r"\n\n(?=[a-z])", " ", text))
+    # Some volumes are escaped twice.
+    return html.unescape(html.unescape(re.sub(r"\n\n(?=[a-z])", " ", text)))
 
 
 def prime_ministers(snapshot: Snapshot, _: Repository) -> Iterator[Text]:
@@ -110,10 +112,14 @@ def prime_ministers(snapshot: Snapshot, _: Repository) -> Iterator[Text]:
             year = None
         text = re.sub(r"<!\[CDATA\[|\]\]>|(?s:<!--.*?-->|<style.*?</style>)", "", text)
         text = re.sub(r"</(?:p|div|li|h\d|td)>", "\n\n", re.sub(r"<br ?/?>\n?", "\n", text))
-        text = html.unescape(re.sub(r"</?[a-zA-Z][^<>]*>", "", text)).replace("\xa0", " ")
+        text = _without_tags(text)
         kind, author = about.get("release-type", ""), " ".join(about.get("prime-minister", "").split(", ")[::-1])
         fault = "an index" if kind in ("Index", "Website Updates") else ""
         yield Text(Path(path).stem, year, text, author, _genre_of_transcript(kind, about.get("title", "")), fault)
+
+
+def _without_tags(text: str) -> str:
+    return html.unescape(re.sub(r"</?[a-zA-Z][^<>]*>", "", text)).replace("\xa0", " ")
 
 
 def _genre_of_transcript(kind: str, title: str) -> str:
