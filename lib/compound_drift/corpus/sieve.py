@@ -48,7 +48,11 @@ class Sieve:
 
     def may_match(self, text: str) -> bool:
         """For a document, a paragraph or a sentence."""
-        return self._automaton is None or bool(self._automaton.find_matches_as_indexes(skeleton(text)))
+        return self._automaton is None or self.passes(skeleton(text))
+
+    def passes(self, letters: bytes) -> bool:
+        """The same for a text's skeleton."""
+        return self._automaton is None or bool(self._automaton.find_matches_as_indexes(letters))
 
     def wants_paragraph(self, text: str) -> bool:
         """The draw depends on the paragraph alone."""
@@ -77,9 +81,11 @@ def sifted(settings: Corpus, cache: Cache, workers: Workers, keys: Sequence[byte
         size = sum(pq.read_metadata(listing).row_group(0).total_byte_size for listing in listings) if most_bytes else 0
         sieve = Sieve(tuple(keys), 1 + size // (most_bytes or 1))
         groups = [listings[first : first + LISTINGS] for first in range(0, len(listings), LISTINGS)]
-        pieces = [
-            cache.piece("sifting", (search_key, n), _sift, group, sieve, tagging) for n, group in enumerate(groups)
-        ]
+        pieces = []
+        for number, group in enumerate(groups):
+            reduced = cache.piece("skeletons", (VERSION, key, number), _reduce, group)
+            arguments = (group, reduced.folder, sieve, tagging)
+            pieces.append(cache.piece("sifting", search_key, _sift, *arguments, needs=(reduced,)))
         workers.finish(pieces)
         workers.finish(
             [cache.piece("search", search_key, _merge, [piece.folder for piece in pieces], found, tagging, name)]
@@ -92,14 +98,23 @@ def sifted(settings: Corpus, cache: Cache, workers: Workers, keys: Sequence[byte
     return Sifted(store, words)
 
 
-def _sift(folder: Path, listings: Sequence[Path], sieve: Sieve, tagging: Tagging) -> None:
+def _reduce(folder: Path, listings: Sequence[Path]) -> None:
+    """Each text's skeleton and running words. They are half of a search's work, and the same for every compound."""
+    for number, listing in enumerate(listings):
+        texts = read_table(listing, ["text"])["text"]
+        table = pa.table({"skeleton": list(map(skeleton, texts.to_pylist())), "words": _words_in(texts)})
+        pq.write_table(
+            table, folder / f"{number}.parquet", compression="lz4", use_dictionary=False, write_statistics=False
+        )
+
+
+def _sift(folder: Path, listings: Sequence[Path], reduced: Path, sieve: Sieve, tagging: Tagging) -> None:
     passed, described, words = [], [], []
-    for listing in listings:
-        table = read_table(listing)
-        texts = table["text"].to_pylist()
-        passed.append(table.filter(pa.array(map(sieve.may_match, texts), pa.bool_())))
+    for number, listing in enumerate(listings):
+        table, skeletons = read_table(listing), read_table(reduced / f"{number}.parquet")
+        passed.append(table.filter(pa.array(map(sieve.passes, skeletons["skeleton"].to_pylist()), pa.bool_())))
         described.append(table.select(["year", "fields"]))
-        words.append(_words_in(table["text"]))
+        words.append(skeletons["words"].to_numpy())
     table = pa.concat_tables(passed)
     lengths = tag_into(folder, table["text"].to_pylist(), tagging, sieve.wants_paragraph, sieve.may_match)
     pq.write_table(table.filter(pa.array(lengths > 0)), folder / "listing.parquet", write_statistics=False)
