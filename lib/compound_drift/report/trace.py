@@ -15,13 +15,14 @@ from matplotlib.figure import Figure
 
 from compound_drift.base.feature_table import matching
 from compound_drift.history.answer import Answer
-from compound_drift.report.files import shown, write_text
+from compound_drift.report.cells import shown
+from compound_drift.report.exhibits import TEMPLATES
+from compound_drift.report.files import write_text
 from compound_drift.report.history_page import fragment
-from compound_drift.report.site import TEMPLATES
 from compound_drift.report.style import (
     CLASS_COLOURS,
-    STYLE,
     compound_style,
+    drawing,
     panels,
     plot,
     shared_legend,
@@ -129,7 +130,7 @@ def as_image(figure: Figure | None) -> str:
     """As an address that holds the picture itself."""
     if figure is None:
         return ""
-    with mpl.rc_context(STYLE):
+    with drawing():
         figure.savefig(buffer := io.BytesIO(), format="png", dpi=130)
     return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
 
