@@ -1,8 +1,7 @@
 """What the encoder makes of each use on its own, cached by model and text."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from threading import Lock
@@ -37,19 +36,6 @@ def load(adapters: Path | None, digest: str = "") -> "Network":
     network = Network(hub.ENGLISH, FULL_LAYERS, fastest_type())
     network.merge(load_file(adapters))
     return network
-
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """Keep torch to one thread a chunk, so that sums run in one order whatever the number of jobs."""
-    import torch
-
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
 
 
 def encode(network: "Network", texts: Sequence[Passage]) -> np.ndarray:
@@ -105,9 +91,14 @@ def read(
 def _side_by_side(work: Callable, items: list, jobs: int) -> list:
     if not items:  # and torch need not be imported
         return []
-    with one_thread(), ThreadPoolExecutor(jobs) as pool:
+    import torch
+
+    # One thread a chunk, so that sums run in one order whatever the number of jobs.
+    threads = torch.get_num_threads()
+    with ThreadPoolExecutor(jobs, initializer=torch.set_num_threads, initargs=(1,)) as pool:
         try:
             done = pool.map(work, items)
             return list(tqdm(done, "judge", len(items), unit="piece", mininterval=1, delay=2, disable=messages.quiet))
         finally:
             pool.shutdown(cancel_futures=True)
+            torch.set_num_threads(threads)

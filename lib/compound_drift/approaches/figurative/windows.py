@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -48,7 +48,7 @@ def passages(uses: pd.DataFrame) -> list[Passage]:
 
 def windows(texts: Sequence[Passage], tokenizer: Tokenizer) -> Windows:
     """Cut each passage to the window. One side gets the room that the other does not need."""
-    start, end, mask = map(tokenizer.token_to_id, ("<s>", "</s>", "<mask>"))
+    start, end, mask = (cast(int, tokenizer.token_to_id(piece)) for piece in ("<s>", "</s>", "<mask>"))
     laid = np.zeros((3, len(texts), WIDTH), np.int64)
     for row, passage in enumerate(texts):
         before, match, after = (tokenizer.encode(text, add_special_tokens=False).ids for text in passage)
