@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from corpus_files import Text, listed, sentence, stored, write_corpus, write_files
+from corpus_files import Text, listed, sentence, stored, texts_of, write_corpus, write_files
 
 from compound_drift.base import messages
 from compound_drift.base.messages import StudyError
@@ -57,6 +57,41 @@ def test_a_partition_outranks_the_names_below_it(tmp_path):
     corpus = write_files(tmp_path, {"date=1854-08-09/batch/1987.txt": "", "year=1871/month=5/1987.txt": ""})
     assert [text.year for text in listed(corpus)] == [1854, 1871]
     assert [text.year for text in listed(corpus / "year=1871/month=5")] == [1871]
+
+
+@pytest.mark.parametrize("inside", ["", "a.txt"])
+def test_the_cache_tells_apart_partitions_with_the_same_files(tmp_path, inside):
+    corpus = write_files(tmp_path, {"year=1854/a.txt": "Ore.", "year=1871/a.txt": "Ore."})
+    assert [listed(corpus / f"year={year}" / inside)[0].year for year in (1854, 1871)] == [1854, 1871]
+
+
+def test_nul_in_a_field_is_a_space(tmp_path):
+    row = json.dumps({"id": "t", "year": 1854, "text": "Ore.", "title": "A\0B\ud800", "gap": "\0"})
+    assert described(tmp_path, {"a.jsonl": row}) == [("t", 1854, {"title": "A B"})]
+
+
+def lemmas_of(tmp_path, files):
+    return [token.lemma for token in next(texts_of(stored(write_files(tmp_path, files), tmp_path))).sentences[0]]
+
+
+def test_no_break_spaces_in_the_columns_of_conllu_plus(tmp_path):
+    columns = "# global.columns = ID FORM UPOS LEMMA".replace(" ", "\xa0")
+    assert lemmas_of(tmp_path, {"1854.conllu": f"{columns}\n1\tmines\tNOUN\tmine\n\n"}) == ["mine"]
+
+
+@pytest.mark.parametrize("lemma", ["leaf|leave", "|leaf|leave|", "|leaf:0.9|", "leaf-n", "leaf-NN", "leaf_SUBST"])
+def test_a_lemma_with_alternatives_or_its_class(tmp_path, lemma):
+    assert lemmas_of(tmp_path, {"1854.vrt": f"<text>\nleaves\tNNS\t{lemma}\n</text>\n"}) == ["leaf"]
+
+
+@pytest.mark.parametrize("attribute", ['issue_date="09.08.1854"', 'text_year="1854"', 'dateto="18541231"'])
+def test_other_attributes_that_date_a_text(tmp_path, attribute):
+    assert described(tmp_path, {"a.vrt": f'<text id="t" {attribute}>\n{ROW}'}) == [("t", 1854, {})]
+
+
+def test_a_date_that_a_text_mentions_is_not_its_own(tmp_path):
+    text = f'<text id="t">\n{ROW}<date when="1776">\n{ROW}</date>\n{ROW}</text>\n'
+    assert described(tmp_path, {"1854.vrt": text}) == [("t", 1854, {})]
 
 
 def test_nested_and_long_fields(tmp_path):
@@ -143,6 +178,10 @@ def test_cohas_sources_file(tmp_path, name, top):
             "***START OF THIS PROJECT GUTENBERG EBOOK A LONG\nTITLE***\n\n\nProduced by A. Reader and\nothers\n",
             "End of Project Gutenberg's Ice\n\n***END OF THIS PROJECT GUTENBERG EBOOK***",
         ),
+        (
+            "***\xa0START\xa0OF THE PROJECT\xa0GUTENBERG EBOOK ***",
+            "***\xa0END\xa0OF THE PROJECT\xa0GUTENBERG EBOOK ***",
+        ),
         ("*END*THE SMALL PRINT! FOR PUBLIC DOMAIN ETEXTS*Ver.04.29.93*END*", "End of the Project Gutenberg Etext"),
     ],
 )
@@ -164,7 +203,9 @@ def test_joined_books_and_mere_mentions_of_gutenberg(tmp_path):
     assert json.loads(texts[0].fields) == {"title": "Ice"}
 
 
-@pytest.mark.parametrize("name", ["pg1952.txt", "1952-0.txt", "1952.txt", "1952/1952-8.txt", "epub/1952/pg1952.txt"])
+@pytest.mark.parametrize(
+    "name", ["pg1952.txt", "1952-0.txt", "1952-h.txt", "1952.txt", "1952/1952-8.txt", "epub/1952/pg1952.txt"]
+)
 @pytest.mark.parametrize("header", ["", "Release date: May 1, 1999 [eBook #1952]\n"])
 def test_a_catalogue_number_is_no_year(tmp_path, name, header):
     book = f"{header}*** START OF THE PROJECT GUTENBERG EBOOK ICE ***\nIce."
@@ -179,6 +220,9 @@ def test_a_catalogue_number_is_no_year(tmp_path, name, header):
         ("PG1952_text.txt", None),
         ("1892_pg1952.txt", 1892),
         ("part-1999.parquet", None),
+        ("dt=1854-08-09/hour=3/data_1987.parquet", 1854),
+        ("decade=1850/00000-1987-c000.parquet", 1850),
+        ("decade=1850/1854_walden.txt", 1854),
         ("1854/part-0-0a1b2c3d-1987-4d2a-b6f0-5e8d3c7a9b4f.parquet", 1854),
         ("ab1987cd0123456789abcdef-0.parquet", None),
     ],

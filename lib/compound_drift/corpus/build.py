@@ -13,6 +13,7 @@ from compound_drift.base.cache import Cache, Piece
 from compound_drift.base.messages import StudyError, notice
 from compound_drift.base.study import Corpus, Slice
 from compound_drift.base.workers import Workers
+from compound_drift.corpus.documents import partitions_at
 from compound_drift.corpus.duplicates import remarks_on_duplicates
 from compound_drift.corpus.files import Source, checksums, corpus_files, sources_in
 from compound_drift.corpus.formats import TAGGED, Choice, choose
@@ -63,7 +64,9 @@ def identify(settings: Corpus, cache: Cache) -> tuple[Tagging, tuple]:
         model = tagger.find_model(settings.spacy_model, lambda folder: checksums(corpus_files(folder), folder, cache))
     tagging, sums = Tagging(get_language(settings.language), model), input_checksums(settings, cache)
     reading = settings.model_dump(exclude={"path", "package", "sources", "metadata", "spacy_model", "enriched", "note"})
-    return tagging, (VERSION, FORMAT_VERSION, tagging.identity, reading, sums)
+    # Folders above the files' names can give years and fields too.
+    above = partitions_at(path.parent if path.is_file() else path) if (path := settings.path) else []
+    return tagging, (VERSION, FORMAT_VERSION, tagging.identity, reading, sums, *above)
 
 
 def surveyed(settings: Corpus, key: tuple, span: Slice | None, cache: Cache, workers: Workers) -> Surveyed:

@@ -22,6 +22,7 @@ _SERIAL = re.compile(
     r"[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|(?=\d*[a-f])[\da-f]{16,}|^(part|shard|chunk)[._-]?\d+(?=\D*$)",
     re.IGNORECASE,
 )
+_PARTITION = re.compile(r"(?:\w*(?:year|date|decade)|d[st])=(\d{4})", re.IGNORECASE)
 _CATALOGUE = re.compile(r"(?<![a-z])pg[_-]?(\d+)", re.IGNORECASE)
 # Nothing in English or German is older. A few years ahead are allowed, for a clock that is wrong.
 POSSIBLE_YEARS = range(600, datetime.date.today().year + 6)
@@ -64,6 +65,8 @@ class Dating:
         # Project Gutenberg's pg1952.txt lies in a folder 1952.
         numbers = {catalogue_number, *_CATALOGUE.findall(source.name)}
         folders = ["" if name in numbers else name for name in folders]
+        # A partition such as dt=1854-08-09 is a folder named by a year, however far above the file it is.
+        folders = [dated[1] for name in folders if (dated := _PARTITION.match(name))] or folders
         stem = re.sub(r"\d+", lambda run: "" if run[0] in numbers else run[0], _SERIAL.sub("", stem))
         years = [
             (int(year), bool(decade))

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 from itertools import takewhile
+from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -120,11 +121,14 @@ class Describer(Dating):
         raise Undated("the text has no date")
 
 
+def partitions_at(folder: Path) -> list[str]:
+    """The names of a folder and of those around it, while they are partitions. A corpus's own may be one."""
+    return list(takewhile(lambda name: "=" in name, reversed(folder.parts)))
+
+
 def partitions(source: Source) -> dict[str, str]:
     """The columns that Spark, Arrow and DuckDB put into folders' names, as in year=1854/genre=fiction."""
-    # The corpus's own folder may be a partition too.
-    above = source.path.parents if source.member is None else ()
-    names = [*takewhile(lambda name: "=" in name, (folder.name for folder in above)), *source.folder.split("/")]
+    names = [*(partitions_at(source.path.parent) if source.member is None else ()), *source.folder.split("/")]
     pairs = (re.fullmatch(r"(\w+)=(.*)", name) for name in names)
     return {column_name(pair[1]): unquote(pair[2]) for pair in pairs if pair and "__HIVE_DEFAULT" not in pair[2]}
 

@@ -22,6 +22,9 @@ from compound_drift.corpus.texts import described_works
 # The attributes and comments that date a text, best first. Korp's datefrom and dateto bound it.
 DATES = ["year", "date", "meta::datecreated", "datefrom", "date_from", "date_iso", "when", "pubdate", "pub_date"]
 DATES += ["pubyear", "pub_year", "publication_year", "publication_date", "publ_year", "meta::year", "meta::date"]
+DATES += ["issue_date", "text_year", "text_date", "date_published", "datetime", "date_time", "dateto", "date_to"]
+# Elements whose date is not a text's: that of a release, or one that the text mentions.
+NOT_TEXTS = {"corpus", "date", "time", "timex", "timex3", "ne", "name", "event", "note", "bibl"}
 TAGS_LOOKED_AT = 200
 _ATTRIBUTE = re.compile(r"""([\w:.-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""")
 _TAG = re.compile(r"<(/?)([\w:.-]+)")
@@ -134,7 +137,7 @@ def _elements(lines: list[str], dates: list[str]) -> list[str]:
     dated = Counter(name for name, values in with_values if any(map(values.get, dates)))
     # Sketch Engine calls a text <doc>, and either element may stand inside the other.
     unit = next((name for name in ("doc", "text") if name in dated), None)
-    others = [name for name in reversed(dated) if name != "corpus"]  # whose date is that of its release
+    others = [name for name in reversed(dated) if name not in NOT_TEXTS]
     first = {name: i for i, (name, _, _) in reversed(list(enumerate(tags)))}
     plain = "doc" if "doc" in first and "text" not in first else "text"
     unit = unit or max(max(others, key=dated.__getitem__, default=plain), plain, key=lambda name: first.get(name, -1))

@@ -29,8 +29,8 @@ USUAL = {
 }
 _DECLARED = re.compile(rb"(?:#vrt positional-|<!-- Positional )attributes:(.*?)(-->|\n)")
 _PLUS = re.compile(rb"#\W*global\.columns\W*=(.*)")
-# Sketch Engine's lemma with its word class, as in mine-n.
-LEMPOS = r"-[a-z]$"
+# Sketch Engine's lemma with its word class, as in mine-n. Other corpora have mine-NN or mine_SUBST.
+LEMPOS = r"(-[a-z]|[-_][A-Z][A-Z0-9$]*)$"
 
 
 class Layout(NamedTuple):

@@ -217,10 +217,10 @@ def _parse(rows: pa.Array, layout: Layout, first: int, kind: str, settings: Corp
 
 
 def _first_of_sets(cells: pa.Array) -> pa.Array:
-    """Korp writes a set as |mine|mining|, best first and perhaps with scores (|mine:0.9|), and an empty one as |."""
-    if not pc.any(pc.starts_with(cells, "|")).as_py():
+    """Korp writes a set as |mine|mining|, perhaps with scores (|mine:0.9|), and TreeTagger as leaf|leave."""
+    if not pc.any(pc.match_substring(cells, "|")).as_py():
         return cells
-    return pc.replace_substring_regex(cells, r"^\|(?:([^|]*?)(?::-?\d\.\d+)?\|(?:.*\|)?)?$", r"\1")
+    return pc.replace_substring_regex(cells, r"^\|?([^|]*?)(?::-?\d\.\d+)?\|.*", r"\1")
 
 
 def _unescaped(cells: pa.Array) -> pa.Array:

@@ -90,7 +90,7 @@ def _text_file(source: Source, describer: Describer) -> Document:
     if book := _unwrapped(inside.text, place, describer):
         inside = inside._replace(text=book.text, fields=book.fields | inside.fields)
         # Gutenberg also names a file by its number alone, as in 1952-0.txt.
-        bare = re.fullmatch(r"(?:pg)?(\d+)(-[08]|-images)?", source.stem_and_suffix[0], re.IGNORECASE)
+        bare = re.fullmatch(r"(?:pg)?(\d+)(-[08h]|-images)?", source.stem_and_suffix[0], re.IGNORECASE)
         number = book.catalogue_number or (bare[1] if bare else "")
     try:
         date = describer.of_header(inside.date, place)
