@@ -124,6 +124,11 @@ def test_families_are_chains_over_either_word():
     assert families(["gold mine", "rat race", "mine field", "field day", "gold rush"]).tolist() == [0, 1, 0, 0, 0]
 
 
+def test_possessive_and_closed_compounds_join_their_constituents_families():
+    assert families(["cat's paw", "scapegoat", "cat food", "goat cheese", "rat race"]).tolist() == [0, 1, 0, 1, 2]
+    assert families(["Sündenbock", "Goldgrube", "Ziegenbock", "Goldfisch"], "de").tolist() == [0, 1, 0, 1]
+
+
 def grouped(names, labels, values, **options):
     classes = pd.DataFrame({"compound": names, "class_head": labels})
     return classify(table_of(values, names), classes, "head", PROTOCOL, spans=["diachronic"], **options)

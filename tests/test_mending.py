@@ -30,6 +30,8 @@ def shown(text, code="en"):
         ("ſea ſhell, ﬁg leaﬂet, manœuvre, ＴＥＡ", "sea shell , fig leaflet , manoeuvre , TEA"),
         ("te\xada\u200b cu\u2060p, e\u0301clair", "tea cup , éclair"),
         ("tea[12] cup[a], tea² cup†, tea* cup(3), tea{4} cup^5", "tea cup , tea cup , tea cup , tea cup"),
+        ("tea[^1] cup[Footnote 2], tea[1,2] cup§, §4, [50,000]", "tea cup , tea cup , § 4 , [ 50,000 ]"),
+        ("crow`s nest, crow‘s nest, crow′s nest, crow 's nest", " , ".join(["crow 's nest"] * 4)),
         ("tea [Pg 12] cup.[3] Next.⁴ One", "tea cup . | Next . | One"),
         ("9 m², (3), f(3), 2*3, g[o]ld", "9 m² , ( 3 ) , f ( 3 ) , 2 * 3 , g [ o ] ld"),
         ("_tea_ cup, *tea* **cup**, _tea_-cup, _tea cup._", "tea cup , tea cup , tea - cup , tea cup ."),

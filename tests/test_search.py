@@ -12,7 +12,7 @@ from compound_drift.base.messages import StudyError
 from compound_drift.base.study import Slices
 from compound_drift.cli import app
 from compound_drift.compounds.joining import JoinedCorpus
-from compound_drift.compounds.names import Target
+from compound_drift.compounds.names import Target, compound_name
 from compound_drift.compounds.search import candidates, corpus_of, search
 from compound_drift.compounds.uses import COLUMNS
 from compound_drift.corpus import raw, sieve
@@ -54,6 +54,25 @@ def test_a_search_gives_the_table_that_a_study_gets(tmp_path, monkeypatch):
         *("life insurance", "pocketknives", "sports car", "cafe\u0301 owner"),
     ]
     assert sum(count for _, _, count in found.counts) == len(found.uses)
+
+
+def test_a_footnotes_plain_number_costs_no_use(tmp_path):
+    text = "A tea1 cup and a tea cup12, but no tea cup123. The covid19 test failed."
+    found = found_in(tmp_path, text, "tea cup", "covid19 test")
+    assert found.uses["match"].tolist() == ["tea1 cup", "tea cup12", "covid19 test"]
+
+
+def test_a_plural_that_the_lexicon_lacks(tmp_path):
+    assert found_in(tmp_path, "The pack oxen came.", "pack ox").uses["match"].tolist() == ["pack oxen"]
+
+
+@pytest.mark.parametrize("typed", ["encyclopædia salesman", "encyclopaedia salesman"])
+def test_a_tagged_corpus_may_spell_with_ligatures(tmp_path, typed):
+    text = sentence("Encyclopædia/N salesmen/N/salesman sell/V encyclopædias/N/encyclopædia .")
+    store = stored(write_corpus(tmp_path, [Text(1854, [text])], "vrt"), tmp_path)
+    corpus = JoinedCorpus(store, (Target(compound_name(typed)),), Slices())
+    assert corpus.uses()["match"].tolist() == ["Encyclopædia salesmen"]
+    assert corpus.vocabulary.lemmas[corpus.vocabulary.roles["modif"][0]] == "encyclopædia"
 
 
 def test_a_search_loses_nothing_however_the_print_is_damaged(tmp_path):

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from compound_drift.base.study import Slice, Slices
-from compound_drift.compounds.matching import Matcher
+from compound_drift.compounds.matching import Matcher, as_typed
 from compound_drift.compounds.names import Target
 from compound_drift.compounds.uses import table_of_uses
 from compound_drift.corpus.store import Store
@@ -56,12 +56,8 @@ class Vocabulary:
 
     @cached_property
     def constituents(self) -> list[tuple[str, str]]:
-        """Each target as two words: as it spells them, but without a possessive ending or a linking element."""
-        language = self.store.language
-        compounds = [language.compound(target.name) for target in self.targets]
-        return [
-            (c.modifier if language.written_open and "'" not in c.modifier else c.lemmas[0], c.head) for c in compounds
-        ]
+        """Each target as two words."""
+        return [self.store.language.constituents(target.name) for target in self.targets]
 
     @cached_property
     def roles(self) -> dict[str, np.ndarray]:
@@ -95,7 +91,8 @@ class Vocabulary:
 
     def _words_for(self, parts: set[str]) -> dict[tuple[str, int], list[tuple[int, int]]]:
         """By spelling and class, the uses and the number of each word that a constituent may be."""
-        types = self.store.types.assign(form=self.store.types["form"].str.lower())
+        types = self.store.types
+        types = types.assign(form=as_typed(types["form"].str.lower()), lemma=as_typed(types["lemma"]))
         wanted = (types["form"].isin(parts) | types["lemma"].isin(parts)).to_numpy()
         counts = np.zeros(len(types), np.int64)
         for span in self.store.decades():

@@ -8,7 +8,7 @@ import pandas as pd
 
 from compound_drift.compounds.names import Target
 from compound_drift.language import Language
-from compound_drift.language.spelling import skeleton
+from compound_drift.language.spelling import plain_letters, skeleton
 from compound_drift.language.tags import HYPHENS, Word, WordClass
 
 DASHES = ("—", "–", "--")
@@ -16,12 +16,19 @@ NOUNS = (WordClass.NOUN, WordClass.PROPER_NOUN)
 PLACE = ["target", "position", "length"]
 # So many tokens on either side of a doubtful head are looked at.
 REACH = 25
+_NUMBERED = r"([a-zäöüß]{3})[1-9][0-9]?$"
 _NOT_A_NOUN = {
     **dict.fromkeys(NOUNS, "a verb"),
     WordClass.VERB: "a verb",
     WordClass.ADJECTIVE: "an adjective",
     WordClass.ADVERB: "an adverb",
 }
+
+
+def as_typed(words: pd.Series) -> pd.Series:
+    """With plain letters and apostrophes, as a typed compound is given. A tagged corpus has not been mended."""
+    odd = words.str.contains(r"[^ -~]").to_numpy(bool)
+    return words.mask(odd, words[odd].map(plain_letters)) if odd.any() else words
 
 
 class Spellings:
@@ -43,8 +50,8 @@ class Spellings:
             self._add(number, [compound.modifier], [compound.head], True)
         for number, compound in compounds:
             # "Hard times" is not the plural of "hard time" to someone who types it.
-            as_typed = language.written_open and compound.head != compound.lemmas[1]
-            heads = [compound.head] if as_typed else sorted(compound.heads)
+            inflected = language.written_open and compound.head != compound.lemmas[1]
+            heads = [compound.head] if inflected else sorted(compound.heads)
             self._add(number, compound.modifiers, [compound.head], True)
             self._add(number, compound.modifiers, heads, raw)
             if raw and language.written_open and compound.modifier == compound.lemmas[0]:
@@ -76,10 +83,12 @@ class Matcher:
     def __init__(self, types: pd.DataFrame, targets: Sequence[Target], language: Language, raw: bool) -> None:
         self.targets, self.language, self.raw = targets, language, raw
         self.spellings = Spellings(targets, language, raw)
-        forms = types["form"].str.lower().str.replace("’", "'")
+        forms = as_typed(types["form"].str.lower())
         self.classes = types["word_class"].to_numpy()
         self.is_noun = np.isin(self.classes, NOUNS)
-        lemmas = forms if raw else types["lemma"].where(self.is_noun, forms)
+        # A type's second reading. Mending cannot tell a footnote's number from a name's (covid19), so both are tried.
+        lemmas = forms.str.replace(_NUMBERED, r"\1", regex=True) if raw else as_typed(types["lemma"])
+        lemmas = lemmas.where(self.is_noun | raw, forms)
         self._columns = forms.array, lemmas.array, types["lemma"].array
         self._readings: dict[int, tuple[str, str]] = {}
 

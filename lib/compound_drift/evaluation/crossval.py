@@ -107,6 +107,7 @@ def classify(
     spans: Sequence[str] = SPANS,
     grouped: bool = False,
     threads: int = 1,
+    language: str = "en",
 ) -> Scores:
     """Tell the low class of one rating from the high, with each setting of `features` in each of `spans`.
 
@@ -126,7 +127,7 @@ def classify(
     labels, names = all_labels[members], [compounds[member] for member in members]
     _check_class_sizes(labels, rating, protocol)
     if grouped:
-        folds = grouped_folds(labels, families(names), protocol.folds, protocol.repeats, protocol.seed)
+        folds = grouped_folds(labels, families(names, language), protocol.folds, protocol.repeats, protocol.seed)
         trainable = _check_grouped(labels, folds, rating, protocol)
     else:
         folds, trainable = stratified_folds(labels, protocol.folds, protocol.repeats, protocol.seed), True

@@ -1,6 +1,5 @@
 """Who is classified, and in which fold each compound is held out."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,6 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 from compound_drift.base.messages import StudyError
 from compound_drift.evaluation.smo import HIGH, LOW
+from compound_drift.language import get_language
 
 NOT_IN_A_CLASS = -1
 
@@ -40,9 +40,9 @@ def stratified_folds(labels: np.ndarray, folds: int, repeats: int, seed: int) ->
     return fold_of
 
 
-def families(compounds: Sequence[str]) -> np.ndarray:
+def families(compounds: Sequence[str], language: str = "en") -> np.ndarray:
     """A number for each compound, shared by those that a chain of common words links, in either role."""
-    words = pd.Series([re.split(r"[ _]", compound) for compound in compounds]).explode()
+    words = pd.Series(list(map(get_language(language).constituents, compounds))).explode()
     codes, vocabulary = pd.factorize(words)
     has_word = coo_array((np.ones(len(codes)), (words.index, codes)), shape=(len(compounds), len(vocabulary))).tocsr()
     return connected_components(has_word @ has_word.T, directed=False)[1]

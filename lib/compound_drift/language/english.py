@@ -22,7 +22,7 @@ _ABBREVIATIONS = (
 _CLITIC = r"'(?i:s|re|ve|ll|d|m)\b"
 _SUFFIXES = ("ment", "ness", "ion", "ions", "ing", "ism", "ist")
 # Plurals that lemminflect lacks.
-_MORE_PLURALS = {"person": {"people"}, "brother": {"brethren"}, "cow": {"kine"}, "die": {"dice"}}
+_MORE_PLURALS = {"person": {"people"}, "brother": {"brethren"}, "cow": {"kine"}, "die": {"dice"}, "ox": {"oxen"}}
 
 
 class English(Language):
@@ -42,7 +42,7 @@ class English(Language):
     common_words = frozenset(["the", "of", "and", "to", "that", "is", "it", "with", "he", "you", "for", "not"])
     abbreviations = tuple(_ABBREVIATIONS.split())
     word_pattern = (
-        rf"\d+(?:[.,:/]\d+)+\w*|(?<=[\w.]){_CLITIC}|(?i:\w+?(?=n't\b)|can(?=not\b)|(?<!\w)'em\b)"
+        rf"\d+(?:[.,:/]\d+)+\w*|(?<=[\w.]){_CLITIC}|(?<=\w )'s(?= )|(?i:\w+?(?=n't\b)|can(?=not\b)|(?<!\w)'em\b)"
         rf"|\w+(?:(?!{_CLITIC})['&]\w+)*"
     )
     tagsets = {
@@ -101,7 +101,8 @@ def _lexicon() -> _Lexicon:
     package = Path(importlib.util.find_spec("lemminflect").origin).parent  # type: ignore[union-attr, arg-type]
     with gzip.open(package / "resources" / "infl_lu.csv.gz", "rt", encoding="utf-8") as file:
         rows = [(word, kind, "/".join(forms).split("/")) for word, kind, *forms in csv.reader(file) if word.islower()]
-    plurals = {word: {*forms, *_MORE_PLURALS.get(word, ())} - {""} for word, kind, forms in rows if kind == "noun"}
+    plurals = {word: {*forms} - {""} for word, kind, forms in rows if kind == "noun"}
+    plurals |= {word: plurals.get(word, set()) | more for word, more in _MORE_PLURALS.items()}
     # "Leaves" is from "leaf" rather than "leave", but "bases" from "base": the shorter singular wins.
     nouns = sorted(plurals, key=lambda noun: (-len(noun), noun))
     singulars = {plural: noun for noun in nouns for plural in plurals[noun] if plural != noun}

@@ -17,7 +17,7 @@ _BLANK = re.compile(r"\n\s*\n")
 _STOP = re.compile(r"[.!?][\W_]*$")
 # Each pattern starts with a set of characters, which lets `re` skip ahead, and only then looks behind.
 _FOOTNOTE = re.compile(
-    rf"{ASIDE}|[(](?<=[^\W\d]{{3}}.)\d\d?[)](?!\w)|\^(?<=[^\W\d]{{3}}.)\d+|[†‡](?<=\S.)[†‡]*"
+    rf"{ASIDE}|[(](?<=[^\W\d]{{3}}.)\d\d?[)](?!\w)|\^(?<=[^\W\d]{{3}}.)\d+|[†‡](?<=\S.)[†‡]*|§(?<=[^\W\d].)(?![\w§])"
     r"|[¹²³⁰⁴-⁹⁽](?:(?<=[^\W\d]{3}.)|(?<=[^\w\s].))[¹²³⁰⁴-⁹⁾]*"
 )
 _EMPHASIS = re.compile(r"[_*][_*]*")
@@ -54,7 +54,7 @@ class Mended:
         self.text, self._language = text, language
         # For each round of changes, a row a change: its start and end before the round, and after it.
         self._changes: list[np.ndarray] = []
-        if not text.isascii():
+        if not text.isascii() or "`" in text:
             self.replace(ODD_LETTERS, lambda match: plain_letters(match[0]))
         self.replace(_FOOTNOTE, _without_mark)
         self.replace(_EMPHASIS, _without_emphasis)

@@ -76,6 +76,12 @@ class Language(ABC):
             )
         return self._compound(words[0][:cut], words[0][cut:], "")
 
+    def constituents(self, name: str) -> tuple[str, str]:
+        """A compound as two words: as it spells them, but without a possessive ending or a linking element."""
+        compound = self.compound(name)
+        is_bare = self.written_open and "'" not in compound.modifier
+        return compound.modifier if is_bare else compound.lemmas[0], compound.head
+
     def is_noun_phrase(self, before: Sequence[Word], compound: Sequence[Word], after: Sequence[Word]) -> bool:
         """Whether a compound's spelling in raw text is a noun, where our tagger denies it or it is in doubt."""
         return True

@@ -4,15 +4,16 @@ import re
 import unicodedata
 
 # A mark for a footnote or a page, in brackets.
-ASIDE = r"[\[{](?:\d{1,3}|[A-Za-z]|[*†‡]{1,3}|(?:Pg|Page|p\.) ?\d{1,4})[\]}]"
+ASIDE = r"[\[{](?:(?:\^|Footnote |Note |FN#)?\d{1,3}(?:,\d\d?)?|[A-Za-z]|[*†‡]{1,3}|(?:Pg|Page|p\.) ?\d{1,4})[\]}]"
 # Unicode gives these no plain form. A small e above a vowel is the older umlaut.
 _PLAIN = {"æ": "ae", "Æ": "Ae", "œ": "oe", "Œ": "Oe", "ꝛ": "r", "\u0364": "\u0308"}
-_PLAIN |= dict.fromkeys("’ʼ´", "'") | dict.fromkeys("‐‑", "-") | dict.fromkeys("\u200b\u200c\u200d\u2060\ufeff", "")
+_PLAIN |= dict.fromkeys("’ʼ´‘`′", "'") | dict.fromkeys("‐‑", "-")
+_PLAIN |= dict.fromkeys("\u200b\u200c\u200d\u2060\ufeff", "")
 _TABLE = str.maketrans(_PLAIN)
 # Long s, ligatures, wide letters, apostrophes, hyphens, invisible marks, and a letter with separate accents.
 ODD_LETTERS = re.compile(
     r"[ſﬀ-ﬆĳĲＡ-Ｚａ-ｚæÆœŒꝛ‐‑\u200b-\u200d\u2060\ufeff]"
-    r"|[’ʼ´](?:(?<=\w.)(?=\w)|(?<=s.)(?=[ -]\w))|.[\u0300-\u036f]{1,9}"
+    r"|[’ʼ´](?:(?<=\w.)(?=\w)|(?<=s.)(?=[ -]\w))|[‘`′](?<=\w.)(?=s\b)|.[\u0300-\u036f]{1,9}"
 )
 
 _ASIDE = re.compile(ASIDE)

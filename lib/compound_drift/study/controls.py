@@ -42,8 +42,8 @@ def _joined(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
     return pd.concat([table for table in tables if len(table)] or [none], ignore_index=True)
 
 
-def _scored(task: Task, rows: pd.DataFrame, control: str, grouped: bool = False) -> pd.DataFrame:
-    return task.classify(rows, spans=("diachronic",), grouped=grouped).table.assign(control=control)
+def _scored(task: Task, rows: pd.DataFrame, control: str, **options: object) -> pd.DataFrame:
+    return task.classify(rows, spans=("diachronic",), **options).table.assign(control=control)
 
 
 def _retrained(scoring: Scoring, plan: Plan) -> Iterator[pd.DataFrame]:
@@ -81,7 +81,7 @@ def _rescored(scoring: Scoring) -> Iterator[pd.DataFrame]:
             matching(counts, granularity=setting["granularity"]).assign(**setting),
         )
         present = pd.MultiIndex.from_frame(cells[cell]).isin(pd.MultiIndex.from_frame(rows[cell]))
-        yield _scored(scoring.task, rows, "grouped_folds", grouped=True)
+        yield _scored(scoring.task, rows, "grouped_folds", grouped=True, language=scoring.setup.study.corpus.language)
         yield _scored(scoring.task, cells.assign(value=present.astype(float)), "missing_pattern")
         yield _scored(scoring.task, cells.assign(value=cells["occurrences"] / cells["tokens"]), "frequency_alone")
 

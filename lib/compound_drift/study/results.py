@@ -30,7 +30,13 @@ RESULTS += ["predictor.json", *(f"controls/{control}.parquet" for control in con
 def prepare_folder(setup: Setup, patterns: list[str]) -> Outputs:
     """Refuse, before any work, a folder in which writing files that fit `patterns` would destroy a user's."""
     study, outputs = setup.study, Outputs(setup.out)
-    inputs = {*study.targets.path, study.corpus.path, study.corpus.sources, study.stored_features}
+    inputs = {
+        *study.targets.path,
+        study.corpus.path,
+        study.corpus.sources,
+        study.corpus.metadata,
+        study.stored_features,
+    }
     if setup.out in {HOME, *inputs}:
         raise StudyError(
             f"--out {setup.out}: the results would overwrite the study's own files. Choose another folder."
