@@ -33,7 +33,7 @@ def best_out_of_bag(scores: Scores, rating: str, counts: np.ndarray) -> np.ndarr
 
     This is the bootstrap bias correction of Tsamardinos et al. (2018), with one leak closed. A compound that is left
     out has still helped to train most of the classifiers that predicted the drawn ones, and on pure noise a choice by
-    all their predictions scores about 0.55. So the choice is made anew for each compound left out, from only those
+    all their predictions beats chance. So the choice is made anew for each compound left out, from only those
     predictions that were held out together with it. With 5 folds and 10 repeats they cover nearly nine in ten of the
     other compounds.
     """
