@@ -14,7 +14,7 @@ from compound_drift.base.messages import StudyError
 from compound_drift.base.study import GRANULARITIES
 from compound_drift.history.labels import read_labels
 from compound_drift.labelling import labelling_widget
-from compound_drift.report.files import shown
+from compound_drift.report.cells import shown
 from compound_drift.report.trace import as_image, histories
 from compound_drift.study.scoring import Scoring
 from compound_drift.traces import tracing, unlisted
