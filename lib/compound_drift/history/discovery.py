@@ -16,7 +16,7 @@ from compound_drift.history.change import LEAST_TO_DENY, LEVEL, TURNED, Change, 
 FALSE_DISCOVERIES = 0.05
 MOST_COMPOUNDS = 1_500
 FIRST_LOOK, SECOND_LOOK = 20, 120  # uses of each compound
-SECOND_BUDGET = 15_000  # further uses in all
+SECOND_BUDGET = 20_000  # uses in all, unless the first look of those compounds had more
 LEAST_OF_EACH_KIND = 1.5  # uses in the first look, for a second
 
 
@@ -83,7 +83,7 @@ def discover(uses: pd.DataFrame, words: pd.DataFrame, cache: Cache | None = None
     mixed, vectors = both_kinds(judged), None
     if mixed:
         again = uses[uses["compound"].isin(mixed) & (uses["place"] < SECOND_LOOK)].sort_values("place", kind="stable")
-        again, vectors = _look(again.head(FIRST_LOOK * len(mixed) + SECOND_BUDGET), cache, jobs)
+        again, vectors = _look(again.head(max(FIRST_LOOK * len(mixed), SECOND_BUDGET)), cache, jobs)
         judged = pd.concat([again, judged[~judged["compound"].isin(mixed)]])
     uses = pd.concat([judged, uses.drop(judged.index)], ignore_index=True)
 

@@ -50,14 +50,16 @@ def examples(sure: pd.DataFrame, vectors: np.ndarray | None) -> pd.DataFrame:
 
 
 def _words_near(before: str, match: str, after: str, language: Language) -> set[str]:
-    """The lemmas of the content words around a use."""
-    tagger, words = load_tagger(language), set()
+    """The lemmas of the content words around a use, but for the compound's own."""
+    tagger, words, inside = load_tagger(language), set(), set()
     before, after = " ".join(before.split(" ")[-WINDOW:]), " ".join(after.split(" ")[:WINDOW])
     for sentence in tagger.sentences(before + match + after):
         for start, (_, lemma, tag) in zip(sentence.starts, tagger.tag(sentence), strict=True):
-            if not 0 <= start - len(before) < len(match) and language.tag_class(tag, tagger.tagset) in TELLING:
+            if 0 <= start - len(before) < len(match):
+                inside.add(lemma.lower())
+            elif language.tag_class(tag, tagger.tagset) in TELLING:
                 words.add(lemma.lower())
-    return {word for word in words if len(word) > 2 and word.isalpha()} - language.not_content[WordClass.VERB]
+    return {word for word in words if len(word) > 2 and word.isalpha()} - inside - language.not_content[WordClass.VERB]
 
 
 def words_of_kinds(sure: pd.DataFrame, language: Language) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from compound_drift.history.evidence import Errors, counted, documents, is_other
 YEARS = ["year", "year_low", "year_high"]
 COLUMNS = ["compound", "uses", "verdict", *YEARS, "share_before", "share_after", "uses_before", "uses_after"]
 COLUMNS += ["share", "throughout", "judged", "labelled", "other", "counted", "documents", "first_year", "last_year"]
-COLUMNS += ["p", "document_share_before", "document_share_after"]
+COLUMNS += ["p", "document_share", "document_share_before", "document_share_after"]
 WITHIN_COLUMNS = ["within_groups", "within_change", "within_low", "within_high"]
 # Without a change, the highest share that gets each name.
 THROUGHOUT = {0.1: "literal", 0.3: "mostly literal", 0.7: "mixed", 0.9: "mostly figurative", 1.0: "figurative"}
@@ -28,6 +28,7 @@ def verdict_row(uses: pd.DataFrame, errors: Errors, change: Change | None = None
         "uses": len(uses),
         "verdict": change.verdict,
         "share": kept["score"].mean(),
+        "document_share": by_document["score"].mean(),
         "judged": (uses["figurative"].notna() | is_other(uses)).sum(),
         "labelled": (uses["label"] != "").sum(),
         "other": is_other(uses).sum(),
@@ -40,7 +41,8 @@ def verdict_row(uses: pd.DataFrame, errors: Errors, change: Change | None = None
         "document_share_after": change.after,
     }
     if change.verdict == NO_CHANGE:
-        row["throughout"] = next(name for most, name in THROUGHOUT.items() if by_document["score"].mean() <= most)
+        share = row["document_share" if abs(row["document_share"] - row["share"]) > LOPSIDED else "share"]
+        row["throughout"] = next(name for most, name in THROUGHOUT.items() if share <= most)
     if change.verdict in TURNED:
         row |= {name: getattr(change, name) for name in YEARS}
         for side, rows in (("before", kept["year"] < change.year), ("after", kept["year"] >= change.year)):
@@ -100,6 +102,8 @@ def _finding(row: SimpleNamespace) -> str:
     if not row.counted:
         return f"has {row.verdict}: {several(row.uses, 'use')} {years}"
     evidence = f"{row.share:.0%} of {several(row.counted, 'use')} in {several(row.documents, 'document')}"
+    if abs(row.share - row.document_share) > LOPSIDED:
+        evidence += f" ({row.document_share:.0%} with each document counted once)"
     if row.verdict != NO_CHANGE:
         return f"has {row.verdict} to date a change: {evidence} judged figurative, {years}"
     if row.p <= LEVEL and abs(row.document_share_after - row.document_share_before) >= 0.1:
