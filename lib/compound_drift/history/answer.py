@@ -115,9 +115,9 @@ def tell(
             within.append({"compound": compound, "group": group})
             within[-1] |= verdicts.verdict_row(part.drop(columns="group"), errors)
         if quoted is None or compound in quoted:
-            sure = examples.confident(its)
-            shown.append(examples.examples(sure, vectors))
-            near.append(examples.words_of_kinds(sure, get_language(language)))
+            clear = examples.clear_uses(its)
+            shown.append(examples.examples(clear, vectors))
+            near.append(examples.words_of_kinds(clear, get_language(language)))
     table = verdicts.verdict_table(rows, verdicts.WITHIN_COLUMNS if by else [])
     table["sentence"] = [f"{row['compound']} {verdicts.sentence(row, by, judged)}" for row in table.to_dict("records")]
     by_group = verdicts.verdict_table(within, ["group"])

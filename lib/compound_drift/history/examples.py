@@ -13,29 +13,29 @@ from compound_drift.language.tags import WordClass
 EARLIEST, TYPICAL_LITERAL, TYPICAL_FIGURATIVE = KINDS = ("earliest figurative", "typical literal", "typical figurative")
 EXAMPLE_COLUMNS = ["compound", "kind", "use", "year", "document", "before", "match", "after", "figurative", "label"]
 WORD_COLUMNS = ["compound", "kind", "word", "documents", "other_documents"]
-CONFIDENT = 0.85
+CONFIDENT = 0.9
 SHOWN, WORDS_SHOWN = 3, 12
 READABLE = (50, 350)  # characters in a sentence
 WINDOW = 12  # words on each side
 TELLING = (WordClass.NOUN, WordClass.PROPER_NOUN, WordClass.VERB, WordClass.ADJECTIVE)
 
 
-def confident(uses: pd.DataFrame) -> pd.DataFrame:
-    """The uses whose `kind` is hardly in doubt."""
-    kept = counted(uses)
-    kept = kept[np.maximum(kept["figurative"], 1 - kept["figurative"]) * (1 - kept["other"]) >= CONFIDENT]
-    return kept.assign(kind=np.where(kept["figurative"] > 0.5, FIGURATIVE, LITERAL))
+def clear_uses(uses: pd.DataFrame) -> pd.DataFrame:
+    """The uses that count wholly for one `kind`, and whether they are still `unsure`."""
+    kept = counted(uses).query("score == 0 or score == 1")
+    unsure = np.maximum(kept["figurative"], 1 - kept["figurative"]) * (1 - kept["other"]) < CONFIDENT
+    return kept.assign(kind=np.where(kept["score"] == 1, FIGURATIVE, LITERAL), unsure=unsure)
 
 
-def examples(sure: pd.DataFrame, vectors: np.ndarray | None) -> pd.DataFrame:
-    """Of one compound's confident uses, the first figurative ones and those nearest the centre of each kind.
+def examples(clear: pd.DataFrame, vectors: np.ndarray | None) -> pd.DataFrame:
+    """Of one compound's clear uses, the first confident figurative ones and those nearest the centre of each kind.
 
     The uses' index gives their rows in `vectors`. No document is quoted twice under one heading.
     """
-    first = sure[sure["kind"] == FIGURATIVE].sort_values(["year", "figurative"], ascending=[True, False])
+    first = clear[(clear["kind"] == FIGURATIVE) & ~clear["unsure"]].sort_values(["year", "figurative"], ascending=[True, False])
     chosen = [first.drop_duplicates("unit").head(SHOWN).assign(kind=EARLIEST)]
     for kind, heading in ((LITERAL, TYPICAL_LITERAL), (FIGURATIVE, TYPICAL_FIGURATIVE)):
-        rows = sure[sure["kind"] == kind]
+        rows = clear[clear["kind"] == kind]
         if rows.empty:
             continue
         points = np.zeros((len(rows), 1)) if vectors is None else vectors[rows.index].astype(float)
@@ -44,7 +44,7 @@ def examples(sure: pd.DataFrame, vectors: np.ndarray | None) -> pd.DataFrame:
             awkward=~(rows["before"] + rows["after"]).str.len().between(*READABLE),
             distance=np.linalg.norm(points - points.mean(axis=0), axis=1),
         )
-        best = rows.sort_values(["quoted", "awkward", "distance"]).drop_duplicates("unit").head(SHOWN)
+        best = rows.sort_values(["unsure", "quoted", "awkward", "distance"]).drop_duplicates("unit").head(SHOWN)
         chosen.append(best.sort_values("year").assign(kind=heading))
     return pd.concat(chosen)[EXAMPLE_COLUMNS]
 
@@ -62,10 +62,10 @@ def _words_near(before: str, match: str, after: str, language: Language) -> set[
     return {word for word in words if len(word) > 2 and word.isalpha()} - inside - language.not_content[WordClass.VERB]
 
 
-def words_of_kinds(sure: pd.DataFrame, language: Language) -> pd.DataFrame:
-    """The words near one compound's confident uses that lean most to each kind, counted once a document."""
+def words_of_kinds(clear: pd.DataFrame, language: Language) -> pd.DataFrame:
+    """The words near one compound's clear uses that lean most to each kind, counted once a document."""
     near: dict[str, dict[str, set[str]]] = {LITERAL: {}, FIGURATIVE: {}}
-    for kind, unit, before, match, after in sure[["kind", "unit", "before", "match", "after"]].to_numpy():
+    for kind, unit, before, match, after in clear[["kind", "unit", "before", "match", "after"]].to_numpy():
         near[kind].setdefault(unit, set()).update(_words_near(before, match, after, language))
     counts = {kind: Counter(word for words in units.values() for word in words) for kind, units in near.items()}
     rows = []
@@ -76,5 +76,5 @@ def words_of_kinds(sure: pd.DataFrame, language: Language) -> pd.DataFrame:
             if count > 1 and here > 2 * there:
                 leaning.append((there - here, word, count))
         for _, word, count in sorted(leaning)[:WORDS_SHOWN]:
-            rows.append((sure["compound"].iloc[0], kind, word, count, counts[other][word]))
+            rows.append((clear["compound"].iloc[0], kind, word, count, counts[other][word]))
     return pd.DataFrame(rows, columns=WORD_COLUMNS)

@@ -16,7 +16,7 @@ MOST_IN_A_DOCUMENT = 50
 def error_pools(held_out: pd.DataFrame) -> list[tuple[np.ndarray, np.ndarray]]:
     """For each held-out compound that has both kinds, what the judge gave its literal and its figurative uses."""
     pools = []
-    for _, uses in held_out.groupby("compound"):
+    for _, uses in held_out.groupby("compound", observed=True):
         literal, figurative = (uses["figurative"][uses["label"] == kind].to_numpy() for kind in (LITERAL, FIGURATIVE))
         if min(len(literal), len(figurative)) >= LEAST_OF_A_KIND:
             pools.append((literal, figurative))
