@@ -38,9 +38,12 @@ def history(
     from compound_drift import histories
 
     histories.check_folder(out, corpus)
-    names = [*(compounds or []), *histories.listed_compounds(listed or [], corpus, language)]
-    options = {"language": language, "sample": sample or histories.MOST_JUDGED, "cache": cache, "jobs": jobs}
-    _report(histories.history(corpus, names, labels or None, by, **options), out)
+    names: list = [*(compounds or []), *histories.listed_compounds(listed or [], corpus, language)]
+    sample = sample or histories.MOST_JUDGED
+    found = histories.history(
+        corpus, names, labels or None, by, language=language, sample=sample, cache=cache, jobs=jobs
+    )
+    _report(found, out)
 
 
 def discover(

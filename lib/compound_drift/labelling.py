@@ -9,10 +9,9 @@ import ipywidgets as widgets
 import pandas as pd
 
 from compound_drift.base.messages import StudyError
-from compound_drift.base.sheets import read_sheet
 from compound_drift.history.answer import Answer
 from compound_drift.history.evidence import LABELS
-from compound_drift.history.labels import read_labels
+from compound_drift.history.labels import label_sheet, read_labels
 from compound_drift.report.files import write_csv
 
 COLUMNS = ("use", "compound", "label")
@@ -25,7 +24,7 @@ def _saved(path: Path) -> dict[str, tuple[str, str]]:
         raise StudyError(f"{path}: labels are saved as CSV, so choose a name that ends in .csv.")
     if not path.exists():
         return {}
-    if read_sheet(partial(path.open, "rb"), str(path), COLUMNS).columns != COLUMNS:
+    if label_sheet(path).columns != COLUMNS:
         raise StudyError(f"{path} is not a file of clicked labels, and would be written over. Choose another name.")
     return {use: (label.compound, label.label) for use, label in read_labels(path).items()}
 

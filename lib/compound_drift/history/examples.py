@@ -32,7 +32,9 @@ def examples(clear: pd.DataFrame, vectors: np.ndarray | None) -> pd.DataFrame:
 
     The uses' index gives their rows in `vectors`. No document is quoted twice under one heading.
     """
-    first = clear[(clear["kind"] == FIGURATIVE) & ~clear["unsure"]].sort_values(["year", "figurative"], ascending=[True, False])
+    first = clear[(clear["kind"] == FIGURATIVE) & ~clear["unsure"]].sort_values(
+        ["year", "figurative"], ascending=[True, False]
+    )
     chosen = [first.drop_duplicates("unit").head(SHOWN).assign(kind=EARLIEST)]
     for kind, heading in ((LITERAL, TYPICAL_LITERAL), (FIGURATIVE, TYPICAL_FIGURATIVE)):
         rows = clear[clear["kind"] == kind]

@@ -2,18 +2,17 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import pandas as pd
 
 from compound_drift.base.messages import StudyError, notice
-from compound_drift.base.sheets import column_name, read_sheet
+from compound_drift.base.sheets import Sheet, column_name, read_sheet
 from compound_drift.history.evidence import LABELS
 
 File = str | os.PathLike
-Given = File | Sequence[File] | pd.DataFrame | pd.Series | Mapping[str, str] | None
+Given: TypeAlias = File | Sequence[File] | pd.DataFrame | pd.Series | Mapping[str, str] | None
 
 
 class Label(NamedTuple):
@@ -47,6 +46,14 @@ def read_labels(given: Given) -> dict[str, Label]:
     return labels
 
 
+def label_sheet(path: Path) -> Sheet:
+    """The table in a file of labels."""
+    if not path.is_file():
+        raise StudyError(f"{path}: there is no such file of labels.")
+    # Only `use` is asked for, since a row may end before its empty label.
+    return read_sheet(lambda: path.open("rb"), str(path), ["use"])
+
+
 def _rows(given: Given) -> Iterator[tuple[str, dict[str, str]]]:
     if isinstance(given, Mapping | pd.Series):
         given = pd.DataFrame(list(given.items()), columns=["use", "label"])
@@ -57,10 +64,7 @@ def _rows(given: Given) -> Iterator[tuple[str, dict[str, str]]]:
         for index, row in zip(given.index, cells.where(cells.notna(), "").astype(str).to_dict("records"), strict=True):
             yield f"The labels, row {index}", row
     for path in label_files(given):
-        if not path.is_file():
-            raise StudyError(f"{path}: there is no such file of labels.")
-        # Only `use` is asked for, since a row may end before its empty label.
-        sheet = read_sheet(partial(path.open, "rb"), str(path), ["use"])
+        sheet = label_sheet(path)
         _check_columns(str(path), sheet.columns)
         for line, row in sheet:
             yield f"{path}, row {line}", row
@@ -72,7 +76,7 @@ def _check_columns(name: str, columns: Sequence[str]) -> None:
             raise StudyError(f"{name}: no column is called `{needed}`. It has {', '.join(columns)}.")
 
 
-def label_column(labels: dict[str, Label], uses: pd.DataFrame, compounds: Sequence[str]) -> pd.Series:
+def label_column(labels: Mapping[str, Label], uses: pd.DataFrame, compounds: Sequence[str]) -> pd.Series:
     """Each use's label, or "". A sheet may hold more compounds than are asked for, if it says which they are."""
     ids = uses["use"].str.lower()
     known, asked = set(ids), set(map(column_name, compounds))

@@ -80,10 +80,10 @@ def planted(
         change = find_change(documents, errors, shuffles=200)
         if change.verdict in TURNED:
             found.append((year, change.year, change.year_low, change.year_high))
-    year, dated, low, high = np.reshape(found, (-1, 4)).T
+    true, dated, low, high = np.array(found, float).reshape(-1, 4).T
     return {
         "found": len(found) / count,
-        "covered": float(np.mean((low <= year) & (year <= high))),
-        "off": float(np.median(abs(dated - year))),
+        "covered": float(np.mean((low <= true) & (true <= high))),
+        "off": float(np.median(abs(dated - true))),
         "width": float(np.median(high - low)),
     }

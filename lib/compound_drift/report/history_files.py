@@ -95,7 +95,7 @@ def write_workbook(uses: pd.DataFrame, path: Path) -> None:
     plain = {"constant_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
     with xlsxwriter.Workbook(path, plain) as book:
         sheet, columns = book.add_worksheet("uses"), list(uses)
-        looks = {
+        looks: dict[str, dict] = {
             "before": {"text_wrap": True, "align": "right"},
             "match": {"bold": True, "align": "center"},
             "after": {"text_wrap": True},
@@ -155,8 +155,8 @@ def write_history(answer: Answer, out: Path, title: str, told: Sequence[str], in
         if answer.by:
             folder.write("groups.csv", partial(write_csv, answer.groups))
         _write_sheets(folder, answer.uses[answer.uses["compound"].isin(told)])
-        figure = history_plots.overview(answer.verdicts[answer.verdicts["compound"].isin(told)], answer.shares)
-        overview = figure and _write_plot(folder, figure, "overview")
+        listed = answer.verdicts[answer.verdicts["compound"].isin(told)]
+        overview = _write_plot(folder, history_plots.overview(listed, answer.shares), "overview") if told else None
         images = {
             compound: _write_plot(folder, history_page.compound_figure(answer, compound), f"plots/{stem}")
             for compound, stem in zip(told, _file_stems(told), strict=True)

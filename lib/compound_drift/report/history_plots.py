@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -11,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from compound_drift.report.style import BLACK, BLUE, COMPOUND_COLOURS, GREY, MARKERS, VERMILION, plot
+from compound_drift.report.style import BLACK, BLUE, COMPOUND_COLOURS, GREY, MARKERS, STYLE, VERMILION
 
 # Through grey, since a white dot would vanish.
 SHARE_COLOURS = LinearSegmentedColormap.from_list("share", [BLUE, "#D9D9D9", VERMILION])
@@ -35,7 +36,7 @@ def _years(ax: Axes, shares: pd.DataFrame) -> None:
     ax.xaxis.set_major_locator(MaxNLocator(10, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
 
 
-@plot
+@mpl.rc_context(STYLE)
 def overview(verdicts: pd.DataFrame, shares: pd.DataFrame) -> Figure:
     """A row for each compound: a dot for each slice, coloured by its share, and under them the date of a change."""
     names = list(verdicts["compound"])
@@ -80,7 +81,7 @@ def overview(verdicts: pd.DataFrame, shares: pd.DataFrame) -> Figure:
     return figure
 
 
-@plot
+@mpl.rc_context(STYLE)
 def compound(shares: pd.DataFrame, verdict: pd.Series, by: str | None = None) -> Figure:
     """One compound's share with its intervals, its shares by group if there are groups, and its frequency."""
     whole, parts = shares[shares["group"] == ""], shares[(shares["group"] != "") & shares["share"].notna()]
