@@ -104,7 +104,7 @@ def test_labels_stand_against_the_judge(uses):
 def test_german_shares_come_only_from_labels(uses):
     found = answer(uses, language="de")
     assert found.shares["share"].isna().all() and found.uses["figurative"].isna().all()
-    assert "only from your 0 labels" in str(found) and "not been measured on German" in found.notes[1]
+    assert "only from your labels" in str(found) and "not been measured on German" in found.notes[1]
     assert (found.uses["year"].head(10) // 10).nunique() == 10
     first = found.uses.head(20)
     found = answer(

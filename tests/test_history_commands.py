@@ -57,6 +57,13 @@ def test_history_prints_a_sentence_a_compound_and_takes_its_own_sheet_back(corpu
     assert set(pd.read_csv("out/uses.csv", sep=";")["label"]) == {"Literal"}
 
 
+def test_the_page_says_what_was_not_counted(corpus):
+    (corpus / "more.jsonl").write_text(json.dumps({"year": 1900, "text": "At six the sun rose over the hills."}))
+    found = compound_drift.history(corpus, ["gold mine", "sun rose"], jobs=1)
+    assert found.verdicts["not_counted"].str.contains("not counted once").tolist() == [False, True]
+    assert "not counted once" in found.save().read_text()
+
+
 def test_discover_finds_the_corpuss_own_compound(corpus):
     sentence, page = invoke("discover", corpus)
     assert sentence.startswith("gold mine turned figurative") and page.endswith("index.html")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import pandas as pd
 from matplotlib.figure import Figure
 
 from compound_drift.base.cache import Cache, cache_root, results_root
@@ -142,6 +143,8 @@ def history(
     told = answer(
         found.uses, found.words, names, given, by, language=settings.language, cache=kept, jobs=cores, most=sample
     )
+    missed = pd.Series(found.notes(), found.missed["compound"], str).groupby(level=0).agg(" ".join)
+    told.verdicts["not_counted"] = missed.reindex(names, fill_value="").to_numpy()
     title = f"Literal and figurative uses in {Path(corpus).resolve().name}"
     return History(**_told(told, settings), title=title, told=tuple(names), label_files=tuple(label_files(labels)))
 

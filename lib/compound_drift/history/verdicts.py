@@ -70,7 +70,9 @@ def sentence(verdict: dict[str, Any], by: str | None = None, judged: bool = True
     if not row.uses:
         return f"has {row.verdict}: it does not occur in this corpus."
     remarks = []
-    if not judged:
+    if not judged and not row.labelled:
+        remarks.append("shares come only from your labels, and it has none")
+    elif not judged:
         remarks.append(f"shares only from your {several(row.labelled, 'label')}, of {several(row.uses, 'use')}")
     elif row.judged < row.uses:
         remarks.append(f"a sample of {row.judged:,} of its {row.uses:,} uses was judged")

@@ -48,7 +48,7 @@ def overview(verdicts: pd.DataFrame, shares: pd.DataFrame) -> Figure:
     known, unknown = dots[dots["share"].notna()], dots[dots["share"].isna()]
     ax.hlines(range(len(names)), shares["slice"].min(), shares["slice_end"].max(), color="#E8E8E8", lw=0.8, zorder=0)
     ax.scatter(_middle(known), known["row"], _area(known["counted"]), SHARE_COLOURS(known["share"].to_numpy(float)))
-    ax.scatter(_middle(unknown), unknown["row"], 14, "white", edgecolors=GREY, linewidths=0.6)
+    ax.scatter(_middle(unknown), unknown["row"], _area(unknown["uses"]), "white", edgecolors=GREY, linewidths=0.6)
     for row, verdict in enumerate(verdicts.itertuples()):
         if pd.notna(verdict.year):
             ax.plot([verdict.year_low - 0.5, verdict.year_high - 0.5], [row + 0.33] * 2, color=BLACK, lw=1.2)
