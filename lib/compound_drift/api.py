@@ -6,7 +6,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import matplotlib as mpl
 import pandas as pd
 from matplotlib.axes import Axes
 from pandas.api.types import is_list_like
@@ -20,7 +19,7 @@ from compound_drift.evaluation.summaries import described
 from compound_drift.evaluation.trajectories import latest_slices
 from compound_drift.evaluation.user_features import checked_features
 from compound_drift.report import time_plots
-from compound_drift.report.style import STYLE
+from compound_drift.report.style import drawing
 from compound_drift.report.trace import Trace
 from compound_drift.study.features import Features
 from compound_drift.study.scoring import Scoring, summarise
@@ -145,7 +144,7 @@ class LoadedStudy:
         names = [unlisted.resolve(self._lenient, compound) for each in compounds for compound in _several(each)]
         if others := sorted(set(names) - set(task.classes["compound"])):
             raise StudyError(f"The study does not list {', '.join(others)}. Use trace() for such compounds.")
-        with mpl.rc_context(STYLE):
+        with drawing():
             if ax is None:
                 from matplotlib import pyplot
 

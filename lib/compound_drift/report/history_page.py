@@ -5,7 +5,6 @@ import io
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import matplotlib as mpl
 import pandas as pd
 from jinja2.utils import htmlsafe_json_dumps
 from matplotlib.figure import Figure
@@ -13,8 +12,8 @@ from matplotlib.figure import Figure
 from compound_drift.history.answer import USE_COLUMNS, Answer
 from compound_drift.history.evidence import is_other
 from compound_drift.report import history_plots
-from compound_drift.report.site import TEMPLATES
-from compound_drift.report.style import STYLE
+from compound_drift.report.exhibits import TEMPLATES
+from compound_drift.report.style import drawing
 
 # Rows of all the concordances together: about 40 MB, which a browser still opens at once.
 MOST_ROWS = 100_000
@@ -30,7 +29,7 @@ def compound_figure(answer: Answer, compound: str) -> Figure:
 def fragment(answer: Answer, compound: str) -> str:
     """One compound's answer, to stand in another page or in a notebook."""
     image = io.BytesIO()
-    with mpl.rc_context(STYLE):
+    with drawing():
         compound_figure(answer, compound).savefig(image, format="png", dpi=120)
     part = _part(answer, compound, image.getvalue())
     return TEMPLATES.get_template("history_fragment.html").render(part=part, by=answer.by, notes=answer.notes)

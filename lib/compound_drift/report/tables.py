@@ -1,12 +1,13 @@
 """Tables that go beyond the papers', from data frames."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
 from compound_drift.base.feature_table import SETTING, matching
 from compound_drift.evaluation.predictor import Predictor
 from compound_drift.language import get_language
+from compound_drift.report.names import listed
 
 
 def neighbours(table: pd.DataFrame, compound: str, language: str = "en", count: int = 5) -> pd.DataFrame:
@@ -22,6 +23,42 @@ def neighbours(table: pd.DataFrame, compound: str, language: str = "en", count: 
         selected.groupby(["slice", "vectors"], sort=False)["neighbour"].agg(", ".join).reset_index(name="neighbours")
     )
     return listed.assign(word=listed["vectors"].map(words))[["slice", "word", "neighbours"]]
+
+
+def compounds_by_slice(occurrences: pd.DataFrame, slices: pd.DataFrame, compounds: Sequence[str]) -> pd.DataFrame:
+    """Each compound's uses in all and in each fine slice that has text."""
+    years = slices.query("granularity == 'fine' and tokens > 0")["slice"]
+    fine = matching(occurrences, granularity="fine")
+    fine = fine[fine["slice"].isin(years)].astype({"compound": str})
+    wide = fine.pivot(index="compound", columns="slice", values="occurrences").reindex(compounds, fill_value=0)
+    wide.insert(0, "uses", wide.sum(axis=1))
+    return wide.rename(columns=str).rename_axis(index="compound", columns=None).reset_index()
+
+
+def first_and_last(rows: pd.DataFrame, occurrences: pd.DataFrame, compounds: Sequence[str]) -> pd.DataFrame:
+    """For each of some compounds and each setting, its earliest and its latest value, with the uses behind each."""
+    rows = (
+        rows.astype(dict.fromkeys([*SETTING, "compound"], str)).merge(occurrences).sort_values("slice", kind="stable")
+    )
+    ends = {
+        f"{end}_{name}": (column, end)
+        for end in ("first", "last")
+        for name, column in {"slice": "slice", "uses": "occurrences", "value": "value"}.items()
+    }
+    table = rows.groupby(["compound", "approach", "vectors"], sort=False).agg(**ends).reset_index()
+    return pd.DataFrame({"compound": list(compounds)}, dtype=str).merge(table)
+
+
+def extremes(rows: pd.DataFrame, compounds: Sequence[str], measure: str) -> str:
+    """A sentence on which of some compounds has the highest mean value over time, and which the lowest."""
+    means = rows[rows["compound"].isin(compounds)].groupby("compound", observed=True)["value"].mean().sort_values()
+    if means.empty:
+        return f"No compound has a value for {measure}."
+    if f"{means.iloc[0]:.2f}" == f"{means.iloc[-1]:.2f}":
+        whose = listed(list(means.index))
+        return f"Over all slices, {measure} is {means.iloc[0]:.2f} for {whose}."
+    highest, lowest = (f"{means.index[end]} ({means.iloc[end]:.2f})" for end in (-1, 0))
+    return f"Over all slices, {measure} is highest for {highest} and lowest for {lowest}."
 
 
 def by_rating(table: pd.DataFrame, rows: list[str], value: str) -> pd.DataFrame:

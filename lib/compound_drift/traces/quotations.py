@@ -5,11 +5,10 @@ from collections.abc import Mapping
 import pandas as pd
 
 from compound_drift.approaches.plan import Plan
-from compound_drift.base.feature_table import matching
-from compound_drift.corpus.sieve import running_words
-from compound_drift.history.answer import Answer, answer
+from compound_drift.history.answer import Answer
 from compound_drift.history.evidence import is_other
 from compound_drift.history.labels import Label
+from compound_drift.study.histories import answer_of
 
 COLUMNS = ["kind", "year", "document", "before", "match", "after", "literalness"]
 SHOWN = 3
@@ -17,14 +16,10 @@ LONGEST_SIDE = 250  # characters
 
 
 def history_of(plan: Plan, compound: str, labels: Mapping[str, Label] | None = None) -> Answer:
-    """What `history` answers, from the study's table of uses and for its years."""
-    years, uses = plan.study.slices, matching(plan.corpus.uses(), compound=compound)
-    words = running_words(plan.corpus.store).query(f"{years.start} <= year <= {years.end}")
+    """One compound's answer, with those of the labels that are its own."""
     # One file holds the labels of all the compounds that were ever explored.
     known = {use: label for use, label in (labels or {}).items() if label.compound == compound}
-    return answer(
-        uses, words, [compound], known, language=plan.study.corpus.language, cache=plan.cache, jobs=plan.workers.cores
-    )
+    return answer_of(plan, [compound], known)
 
 
 def sentences(uses: pd.DataFrame, cosines: pd.DataFrame | None = None) -> pd.DataFrame:
