@@ -47,6 +47,16 @@ def test_a_notebooks_compound_is_a_listed_one_however_typed(scoring):
         samples.worked_example(scoring, planted.UNLISTED_DRIFTING, "fine")
 
 
+def test_a_mistake_in_a_notebook_is_one_line(inputs, tmp_path):
+    edited = tmp_path / NOTEBOOKS[3].name
+    edited.write_text(NOTEBOOKS[3].read_text().replace("compound = book.example", "compound = 'gold mine'"))
+    flags = {"study": str(inputs / "study.toml"), "cache": str(inputs / "cache"), "out": str(tmp_path), "jobs": 1}
+    with private_kernel(tmp_path), pytest.raises(StudyError, match="StudyError: 'gold mine' is not among"):
+        execute(edited, edited, flags)
+    outputs = [output for cell in nbformat.read(edited, 4).cells for output in cell.get("outputs", [])]
+    assert [len(output.traceback) for output in outputs if output.output_type == "error"] == [1]
+
+
 def test_a_study_that_finds_no_compound_stops(inputs, tmp_path):
     (tmp_path / "list.txt").write_text("gold mine\nsnake oil\n")
     study = planted.write_study(tmp_path / "study.toml", inputs, planted.COUNTS, tmp_path / "list.txt")

@@ -82,7 +82,7 @@ class Notebook:
     def __init__(self, scoring: Scoring) -> None:
         self.scoring, self.setup, outputs = scoring, scoring.setup, Outputs(scoring.setup.out)
         self._in_a_run = IN_A_RUN in os.environ
-        _paragraph(f"{self.setup.source_line}. {self.setup.study.corpus.note}", **{ASIDE: True})
+        _paragraph(f"{self.setup.source_line}. {self.setup.study.corpus.note}", "", **{ASIDE: True})
         # An edited cell or another seed would leave a run's tables and plots at odds with its report.
         if not self._in_a_run and outputs.provenance().get("files"):
             outputs = Outputs(self.setup.out / "experiments")

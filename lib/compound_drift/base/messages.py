@@ -6,6 +6,10 @@ import sys
 class StudyError(Exception):
     """A fault that the user can mend. The message names the file, the place and the cause."""
 
+    def _render_traceback_(self) -> list[str]:
+        """What a notebook shows in place of a traceback."""
+        return [f"Error: {self}"]
+
 
 class TooFewTargets(StudyError):
     def __str__(self) -> str:

@@ -149,7 +149,7 @@ def stack(figure: Figure) -> bool:
         columns = 2 if sum(sorted(map(len, labels))[-2:]) <= 44 else 1
         legend.remove()
         labels = [textwrap.fill(label, 50) for label in labels]
-        figure.legend(legend.legend_handles, labels, loc="outside upper center", ncols=columns)  # type: ignore[arg-type]
+        figure.legend([*filter(None, legend.legend_handles)], labels, loc="outside upper center", ncols=columns)
         legend_lines += -(-len(labels) // columns)
     figure.set_size_inches(PHONE_INCHES, len(axes) * (height - 0.5) / rows + 0.19 * legend_lines + 0.3)
     figure.set_layout_engine("constrained")

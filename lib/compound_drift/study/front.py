@@ -98,7 +98,11 @@ def _rated(scoring: Scoring, exhibits: Exhibits) -> tuple[str, str, Exhibit | No
         "In blue is each approach's best setting, corrected for the search within that approach."
     )
     plot = finding_plots.in_short(scores_in_short(best, combined), [COMBINED, SEARCHED])
-    return verdict_in_words(beats_chance, past_adds), f"{answer} {past}", exhibits.figure(plot, "summary", caption)
+    return (
+        verdict_in_words(beats_chance, past_adds),
+        f"{answer} {past}",
+        plot and exhibits.figure(plot, "summary", caption),
+    )
 
 
 def _unrated(scoring: Scoring, told: Histories) -> tuple[str, str]:

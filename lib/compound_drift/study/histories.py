@@ -72,6 +72,7 @@ def histories(scoring: Scoring, exhibits: Exhibits) -> Histories:
         notice(left_out.notes[0])
         return left_out
     plot = history_plots.overview(found.verdicts, found.shares)
+    assert plot is not None  # a run has stopped by now if it finds no compound
     shown_there = [
         exhibits.figure(plot, "histories", "The share of each compound's uses that are judged figurative, over time."),
         exhibits.table(found.verdicts[COLUMNS], "histories", "Each compound's verdict, date and shares.", show=False),
