@@ -151,8 +151,9 @@ def test_a_study_of_ones_own_with_a_plain_list(inputs, tmp_path, monkeypatch):
     assert (out / "tables" / "mine.csv").exists() and not any(map(Path.exists, [*earlier, out / "scores.parquet"]))
     for executed in (out / "notebooks").iterdir():
         assert nbformat.read(executed, 4).metadata.papermill.parameters["seed"] == 8
-    assert "7 of the 8 compounds occur, 360 times in all" in text and "Not found: never $seen$." in text
+    assert "7 of the 8 compounds occur, with 360 uses in all" in text and "Not found: never $seen$." in text
     assert text.count("Left out") == 1 and "classification, because the compounds have no ratings" in text
+    assert text.count("typical literal") == 7
     assert all(f"<em>{name}</em> " in text for name in found) and 'id="table-compounds_by_slice"' in text
     counts = pd.read_csv(out / "tables" / "compounds_by_slice.csv", index_col="compound")
     assert counts.loc[found[0]].tolist() == [45, 10, 9, 8, 7, 6, 5]

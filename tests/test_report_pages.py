@@ -126,6 +126,8 @@ def test_a_chapter_has_no_prose_about_what_is_left_out(tmp_path):
         new_code_cell("nothing"),
         new_markdown_cell("About counts."),
         gives("", exhibit=table),
+        new_markdown_cell("## Last\n\nAbout ratings."),
+        new_code_cell("nothing"),
         new_markdown_cell("About classes.", metadata={"tags": ["classes"]}),
         new_markdown_cell("A caveat.", metadata={"tags": ["limit"]}),
     )

@@ -83,6 +83,8 @@ def _blocks(cells: Sequence[Any], present: Collection[str], classes: bool) -> It
         tags, text = set(prose.metadata.get("tags", ())), re.sub(r"\A# .*", "", prose.source)
         if text.startswith("## "):
             heading, _, text = text.partition("\n")
+        elif not code:
+            heading = ""  # a closing remark does not fill an empty section
         blocks = [block for cell in code for block in (Block("code", cell.source), *_outputs(cell))]
         # Prose goes with its results. Its heading waits for the section's first step that has some.
         if number and code and all(block.kind in ("code", LEFT_OUT) for block in blocks):

@@ -110,7 +110,7 @@ def _unrated(scoring: Scoring, told: Histories) -> tuple[str, str]:
     found, absent = uses[uses > 0], list(uses.index[uses == 0])
     some = "" if len(uses) == 1 else f"{len(found):,} of the {len(uses):,} " if absent else "the "
     subject = "The compound" if len(uses) == 1 else names.capitalised(f"{some}compounds")
-    verdict = f"{subject} {'occurs' if len(found) == 1 else 'occur'}, {counted(found.sum(), 'time')} in all."
+    verdict = f"{subject} {'occurs' if len(found) == 1 else 'occur'}, with {counted(found.sum(), 'use')} in all."
     parts = [f"The commonest is {found.index[0]}, with {counted(found.iloc[0], 'use')}."] * (len(found) > 1)
     parts += [f"Not found: {listed(absent, 5)}."] * bool(absent)
     if told.told:

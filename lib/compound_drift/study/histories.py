@@ -45,9 +45,7 @@ def _quoted(use: dict[str, Any]) -> dict[str, str]:
 def _told(found: Answer, verdict: Any) -> dict[str, Any]:
     uses = matching(found.examples, compound=verdict.compound)
     # One literal and one figurative.
-    quoted = (
-        uses.groupby([kind.split()[-1] for kind in uses["kind"]]).head(1).sort_values("year") if len(uses) else uses
-    )
+    quoted = uses[~uses["kind"].map(lambda kind: kind.split()[-1]).duplicated()].sort_values("year")
     return {
         "sentence": verdict.sentence,
         "change": f"{verdict.verdict} around {verdict.year}" if pd.notna(verdict.year) else "",
