@@ -53,20 +53,16 @@ def start(variables: dict[str, Any], need_classes: bool = True) -> "Notebook":
 
 def cost_in_words(scoring: Scoring) -> str:
     """What the cache lacks for these parameters, before any cell starts on it."""
-    options, models = (
-        scoring.setup.options,
-        [names.approach_in_words(each.name) for each in scoring.features.to_compute()],
-    )
-    said = [
-        f"Not in the cache for these parameters: {names.listed(models)}. A cell that needs one computes it first, "
-        "which takes as long as in a first run. Interrupt the kernel to stop; finished work is kept."
-    ] * bool(models)
+    options, said = scoring.setup.options, []
+    if models := [names.approach_in_words(each.name) for each in scoring.features.to_compute()]:
+        said.append(
+            f"Not in the cache for these parameters: {names.listed(models)}. A cell that needs one computes it first, "
+            "which takes as long as in a first run. Interrupt the kernel to stop; finished work is kept."
+        )
     if models and options.seed is not None:
-        said += [
-            "`seed` also decides how models are trained and which uses are read. `fold_seed` changes the folds alone."
-        ]
+        said.append("`seed` also decides how models are trained. `fold_seed` changes the folds alone.")
     if options.fold_seed is not None and scoring.task.ratings:
-        said += ["With a new `fold_seed`, every setting is scored again once, and no model is trained for that."]
+        said.append("With a new `fold_seed`, every setting is scored again once, and no model is trained for that.")
     return " ".join(said)
 
 

@@ -24,8 +24,9 @@ from compound_drift.report import names
 from compound_drift.study.setup import Setup
 
 SIDE_TABLES = ("slices", "occurrences", "neighbours", "topics", "topic_graphs", "models")
-# Every static approach is asked for these, and gives those that its text allows.
+# An approach gives those of these that its text allows; only a transformer has the second lot.
 VECTORS = ("comp", "modif", "head", *STATIC_PAIRS, *SUMMED_PAIRS, "comp-ADD", "comp-MULT", "comp-COMB")
+IN_SENTENCES = ("comp-cont", "modif-cont", "head-cont", "cont-ADD", "cont-MULT", "cont-COMB")
 NEIGHBOUR_COLUMNS = ["compound", "vectors", "rank", "neighbour", "similarity", "approach", "slice"]
 
 
@@ -85,7 +86,7 @@ class Features:
             "approach": [*self.pieces, *self.skipped, *(each.name for each in registry.APPROACHES)],
             "granularity": GRANULARITIES,
             "estimate": ("within", "across"),
-            "vectors": VECTORS,
+            "vectors": VECTORS + IN_SENTENCES * any(each.name == approach for each in self.transformers),
             "compound": counts["compound"],
             "slice": counts["slice"],
         }
@@ -95,10 +96,8 @@ class Features:
                 choices = list(rows[column].unique()) + choices * (value in choices)
             if choices and value not in choices:
                 whose = f" for {approach}" if approach and column != "approach" else ""
-                offered = names.listed(
-                    [repr(choice) for choice in (self.pieces if column == "approach" else choices)], 20
-                )
-                raise StudyError(f"The study has no {column} {value!r}{whose}; it has {offered}.")
+                offered = [repr(choice) for choice in (self.pieces if column == "approach" else choices)]
+                raise StudyError(f"The study has no {column} {value!r}{whose}; it has {names.listed(offered, 20)}.")
             rows = table.matching(rows, **{column: value})
 
     def to_compute(self) -> list[Approach]:
