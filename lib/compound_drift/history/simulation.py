@@ -16,7 +16,7 @@ MOST_IN_A_DOCUMENT = 50
 def error_pools(held_out: pd.DataFrame) -> list[tuple[np.ndarray, np.ndarray]]:
     """For each held-out compound that has both kinds, what the judge gave its literal and its figurative uses."""
     pools = []
-    for _, uses in held_out.groupby("compound"):
+    for _, uses in held_out.groupby("compound", observed=True):
         literal, figurative = (uses["figurative"][uses["label"] == kind].to_numpy() for kind in (LITERAL, FIGURATIVE))
         if min(len(literal), len(figurative)) >= LEAST_OF_A_KIND:
             pools.append((literal, figurative))
@@ -80,10 +80,10 @@ def planted(
         change = find_change(documents, errors, shuffles=200)
         if change.verdict in TURNED:
             found.append((year, change.year, change.year_low, change.year_high))
-    year, dated, low, high = np.reshape(found, (-1, 4)).T
+    true, dated, low, high = np.array(found, float).reshape(-1, 4).T
     return {
         "found": len(found) / count,
-        "covered": float(np.mean((low <= year) & (year <= high))),
-        "off": float(np.median(abs(dated - year))),
+        "covered": float(np.mean((low <= true) & (true <= high))),
+        "off": float(np.median(abs(dated - true))),
         "width": float(np.median(high - low)),
     }

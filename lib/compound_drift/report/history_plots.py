@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -11,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from compound_drift.report.style import BLACK, BLUE, COMPOUND_COLOURS, GREY, MARKERS, VERMILION, plot
+from compound_drift.report.style import BLACK, BLUE, COMPOUND_COLOURS, GREY, MARKERS, STYLE, VERMILION
 
 # Through grey, since a white dot would vanish.
 SHARE_COLOURS = LinearSegmentedColormap.from_list("share", [BLUE, "#D9D9D9", VERMILION])
@@ -35,7 +36,7 @@ def _years(ax: Axes, shares: pd.DataFrame) -> None:
     ax.xaxis.set_major_locator(MaxNLocator(10, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
 
 
-@plot
+@mpl.rc_context(STYLE)
 def overview(verdicts: pd.DataFrame, shares: pd.DataFrame) -> Figure:
     """A row for each compound: a dot for each slice, coloured by its share, and under them the date of a change."""
     names = list(verdicts["compound"])
@@ -47,7 +48,7 @@ def overview(verdicts: pd.DataFrame, shares: pd.DataFrame) -> Figure:
     known, unknown = dots[dots["share"].notna()], dots[dots["share"].isna()]
     ax.hlines(range(len(names)), shares["slice"].min(), shares["slice_end"].max(), color="#E8E8E8", lw=0.8, zorder=0)
     ax.scatter(_middle(known), known["row"], _area(known["counted"]), SHARE_COLOURS(known["share"].to_numpy(float)))
-    ax.scatter(_middle(unknown), unknown["row"], 14, "white", edgecolors=GREY, linewidths=0.6)
+    ax.scatter(_middle(unknown), unknown["row"], _area(unknown["uses"]), "white", edgecolors=GREY, linewidths=0.6)
     for row, verdict in enumerate(verdicts.itertuples()):
         if pd.notna(verdict.year):
             ax.plot([verdict.year_low - 0.5, verdict.year_high - 0.5], [row + 0.33] * 2, color=BLACK, lw=1.2)
@@ -80,7 +81,7 @@ def overview(verdicts: pd.DataFrame, shares: pd.DataFrame) -> Figure:
     return figure
 
 
-@plot
+@mpl.rc_context(STYLE)
 def compound(shares: pd.DataFrame, verdict: pd.Series, by: str | None = None) -> Figure:
     """One compound's share with its intervals, its shares by group if there are groups, and its frequency."""
     whole, parts = shares[shares["group"] == ""], shares[(shares["group"] != "") & shares["share"].notna()]
