@@ -39,6 +39,7 @@ class Approach:
     name: str  # in the feature table's column `approach`
 
     label = ""  # for readers
+    about = ""  # a sentence for the report's glossary
     table = ""  # in the study file
     settings = Table  # the keys of that table
     family = "static"

@@ -48,6 +48,7 @@ def _write(folder: Path, corpus: JoinedCorpus, approach: "Frequency", censuses: 
 
 class Frequency(Approach):
     label, table, family, papers = "frequency", "frequency", "dispersion", frozenset([2025])
+    about = "A word's uses over the size of the slice."
     count = staticmethod(frequency_counts)
 
     def pieces(self, plan: Plan) -> list[Piece]:
@@ -63,4 +64,5 @@ class Frequency(Approach):
 
 class Productivity(Frequency):
     label, table = "productivity", "productivity"
+    about = "The number of different compounds that have a constituent, over the size of the slice."
     count = staticmethod(family_sizes)

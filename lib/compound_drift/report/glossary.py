@@ -56,26 +56,16 @@ SCORES = [
     Term("control", "", "The same score with something taken away, to see whether the score depended on it."),
     Term("CCOHA", "", "The papers' corpus of historical American English. Their figures are in square brackets."),
 ]
-APPROACHES = {
-    "frequency": "A word's uses over the size of the slice.",
-    "productivity": "The number of different compounds that have a constituent, over the size of the slice.",
-    "cooccurrence": "A vector of how often each content word stands near a word.",
-    "ppmi": "The same counts, each weighted by how far it exceeds chance (positive pointwise mutual information).",
-    "word2vec": "Short vectors, trained on each slice to predict a word's contexts.",
-    "word2vec_centred": "The same vectors, less the slice's mean vector.",
-    "topics": "A vector of how a word's contexts are spread over groups of words that go together.",
-    "transformers": "Pretrained transformers, which give a word a vector in each sentence.",
-}
 
 
 def glossary(approaches: Sequence[str], rated: bool) -> dict[str, list[Term]]:
     """The terms that a study with these approaches needs, under their headings."""
     described = {name: registry.named(name) for name in approaches}
     ways = []
-    for table, meaning in APPROACHES.items():
-        if members := [name for name, approach in described.items() if approach.table == table]:
-            words = [names.approach_in_words(name) for name in members]
-            ways.append(Term(", ".join(words), " ".join(name for name in members if name not in words), meaning))
+    for about in dict.fromkeys(approach.about for approach in described.values() if approach.about):
+        members = [name for name, approach in described.items() if approach.about == about]
+        words = [names.approach_in_words(name) for name in members]
+        ways.append(Term(", ".join(words), " ".join(name for name in members if name not in words), about))
     meanings = {approach.param.meaning for approach in described.values()}
     measures = MEASURES + [term for meaning, terms in PARAMETERS.items() if meaning in meanings for term in terms]
     groups = {"Compounds and text": COMPOUNDS, "Approaches": ways, "Measures": measures, "Scores": SCORES * rated}

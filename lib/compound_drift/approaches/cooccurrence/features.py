@@ -127,6 +127,7 @@ def _neighbour_pieces(plan: Plan) -> dict[Comparison, Piece]:
 
 class Counts(Approach):
     label, table, settings, model = "co-occurrence counts", "cooccurrence", Cooccurrence, "cooccurrence"
+    about = "A vector of how often each content word stands near a word."
     papers, param, trace_rank = frozenset([2024, 2025]), K, 2
 
     def pieces(self, plan: Plan) -> list[Piece]:
@@ -146,6 +147,7 @@ class Counts(Approach):
 
 class WeightedCounts(Approach):
     label, table, settings, model, trace_rank = "PPMI-weighted counts", "ppmi", Ppmi, Counts.model, 1
+    about = "Counts of a word's contexts, each weighted by how far it exceeds chance."
 
     def pieces(self, plan: Plan) -> list[Piece]:
         return _cosine_pieces(plan, self.name, plan.study.table(self.table, Ppmi).smoothing)

@@ -76,6 +76,7 @@ def _graph_sizes(plan: Plan) -> pd.DataFrame:
 
 class TopicModel(Approach):
     label, table, settings, model = "topics", "topics", Topics, "topics"
+    about = "A vector of how a word's contexts are spread over groups of words that go together."
     papers, param, portable, trace_rank = frozenset([2024, 2025]), LEVEL, False, 5
 
     def unavailable(self) -> str:

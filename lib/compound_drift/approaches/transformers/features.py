@@ -89,6 +89,7 @@ class Transformer(Approach):
     """One model, under the name that the study file gives it."""
 
     label, table, settings, model = "a transformer", "transformers", Transformers, "transformers"
+    about = "A kind of pretrained model that gives a word a vector in each sentence."
     family, papers, param = "transformers", frozenset([2025]), LAYER
     separable = False  # its constituents come from the compound's own sentences
 

@@ -70,6 +70,7 @@ def _write_nearest(folder: Path, corpus: JoinedCorpus, model: Path) -> None:
 
 class CentredSkipGram(Approach):
     label, table, model, portable, trace_rank = "centred word2vec", "word2vec_centred", "word2vec", False, 3
+    about = "word2vec's vectors, less the slice's mean vector."
     centred = True
 
     def pieces(self, plan: Plan) -> list[Piece]:
@@ -89,6 +90,7 @@ class CentredSkipGram(Approach):
 
 class SkipGram(CentredSkipGram):
     label, table, settings, papers, param, trace_rank = "word2vec", "word2vec", Word2Vec, frozenset([2025]), K, 4
+    about = "Short vectors, trained on each slice to predict a word's contexts."
     centred = False
 
     def _nearest(self, plan: Plan) -> pd.DataFrame:
