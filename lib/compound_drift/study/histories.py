@@ -45,9 +45,7 @@ def _quoted(use: dict[str, Any]) -> dict[str, str]:
 def _told(found: Answer, verdict: Any) -> dict[str, Any]:
     uses = matching(found.examples, compound=verdict.compound)
     # One literal and one figurative.
-    quoted = (
-        uses.groupby([kind.split()[-1] for kind in uses["kind"]]).head(1).sort_values("year") if len(uses) else uses
-    )
+    quoted = uses[~uses["kind"].map(lambda kind: kind.split()[-1]).duplicated()].sort_values("year")
     return {
         "sentence": verdict.sentence,
         "change": f"{verdict.verdict} around {verdict.year}" if pd.notna(verdict.year) else "",
@@ -72,6 +70,7 @@ def histories(scoring: Scoring, exhibits: Exhibits) -> Histories:
         notice(left_out.notes[0])
         return left_out
     plot = history_plots.overview(found.verdicts, found.shares)
+    assert plot is not None  # a run has stopped by now if it finds no compound
     shown_there = [
         exhibits.figure(plot, "histories", "The share of each compound's uses that are judged figurative, over time."),
         exhibits.table(found.verdicts[COLUMNS], "histories", "Each compound's verdict, date and shares.", show=False),
