@@ -101,7 +101,7 @@ def _rated(scoring: Scoring, exhibits: Exhibits) -> tuple[str, str, Exhibit | No
     return (
         verdict_in_words(beats_chance, past_adds),
         f"{answer} {past}",
-        plot and exhibits.figure(plot, "summary", caption),
+        exhibits.figure(plot, "summary", caption) if plot else None,
     )
 
 
