@@ -15,7 +15,7 @@ from compound_drift.base.study import GRANULARITIES
 from compound_drift.history.labels import read_labels
 from compound_drift.labelling import labelling_widget
 from compound_drift.report.cells import shown
-from compound_drift.report.trace import as_image, histories
+from compound_drift.report.trace import Trace, as_image, histories
 from compound_drift.study.scoring import Scoring
 from compound_drift.traces import tracing, unlisted
 
@@ -76,7 +76,12 @@ def _table(frame: pd.DataFrame, source: str) -> str:
 def compound_explorer(scoring: Scoring, first: str) -> widgets.VBox:
     """One compound's trace, with buttons to label its uses, or several compounds in one plot."""
     saved, labelling = scoring.setup.out / "labels.csv", widgets.VBox()
-    traced = cache(lambda *chosen: tracing.trace(scoring, *chosen, read_labels(saved if saved.exists() else None)))
+
+    @cache
+    def traced(name: str, approach: str | None, layer: int, granularity: str) -> Trace:
+        labels = read_labels(saved if saved.exists() else None)
+        return tracing.trace(scoring, name, approach, layer, granularity, labels)
+
     usable = [approach.name for approach in tracing.traceable(scoring.features)]
     names = scoring.task.classes["compound"].tolist()
     compound = widgets.Combobox(first, options=names, description="Compound", continuous_update=False)

@@ -196,7 +196,11 @@ def trace(
     tracer = _Tracer(scoring, unlisted.resolve(scoring, typed), granularity)
     name, plan, years = tracer.name, tracer.features.plan, scoring.setup.study.slices
     if not tracer.counts.sum():
-        near = ", ".join(other for other in unlisted.near_compounds(scoring.features, name) if other != name)
+        near = ", ".join(
+            other
+            for other in unlisted.near_compounds(scoring.features, name, scoring.setup.study.corpus.language)
+            if other != name
+        )
         cause = f"does not occur in the corpus between {years.start} and {years.end}"
         cause = cause if plan or tracer.listed else "is not in the published features, and the corpus is not here"
         raise StudyError(f"{name!r} {cause}." + f" Near it: {near}." * bool(near))

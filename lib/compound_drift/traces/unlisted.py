@@ -12,6 +12,7 @@ from compound_drift.approaches.plan import Plan
 from compound_drift.base.feature_table import matching
 from compound_drift.base.messages import StudyError
 from compound_drift.compounds.names import Target, compound_name
+from compound_drift.language import get_language
 from compound_drift.study.features import Features, extract
 from compound_drift.study.scoring import Scoring
 
@@ -65,11 +66,12 @@ def _corpus_compounds(plan: Plan) -> pd.Series:
     return counts[[all(len(word) > 1 and word.isalpha() for word in name.split(" ", 1)) for name in counts.index]]
 
 
-def near_compounds(features: Features, name: str) -> list[str]:
+def near_compounds(features: Features, name: str, language: str) -> list[str]:
     """Attested compounds that are spelt much alike, and then those that share a constituent."""
     listed = features.side_table("occurrences").query("occurrences > 0")["compound"].unique().tolist()
     known = list(dict.fromkeys(listed + (_corpus_compounds(features.plan).index.tolist() if features.plan else [])))
-    sharing = [other for other in known if set(other.split(" ")) & set(name.split(" "))]
+    parts = set(get_language(language).constituents(name))
+    sharing = [other for other in known if parts.intersection(other.split(" "))]
     close = difflib.get_close_matches(name, known, 3, 0.8)
     return list(dict.fromkeys(close + sharing))[:6] or difflib.get_close_matches(name, known, 3, 0.4)
 
