@@ -31,8 +31,6 @@ HEADINGS = {
     "cooccurrences": "co-occurrences",
     "hub_name": "checkpoint",
     "row": "features of",
-    "within": "within time",
-    "across": "across time",
     "min": "lowest",
     "max": "highest",
     "literalness": "fit to the sentence",
@@ -143,6 +141,8 @@ def _bounds(frame: pd.DataFrame, name: str) -> list[str]:
 def columns(frame: pd.DataFrame) -> list[Column]:
     """With names in words, a setting in one cell, and an interval or a paper's figure beside its number."""
     frame = frame.rename(columns=str).reset_index(drop=True)
+    if {"within", "across"} <= set(frame):
+        frame = frame.rename(columns={"within": "within time", "across": "across time"})
     rows, found, used = frame.to_dict("records"), [], set(UNSHOWN)
     for name in frame:
         numeric = pd.api.types.is_numeric_dtype(frame[name]) and not pd.api.types.is_bool_dtype(frame[name])

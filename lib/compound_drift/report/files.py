@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -42,7 +43,9 @@ def write_table(frame: pd.DataFrame, stem: Path, caption: str) -> None:
 def write_figure(figure: Figure, stem: Path, source: str) -> None:
     """`source` goes in the corner, so that a plot that travels alone still says whose labels it shows."""
     with drawing():
-        figure.supxlabel(source, x=0.995, ha="right", fontsize=7, color=GREY)
+        # A figure with fixed margins makes no room below its axis.
+        corner: Any = {} if figure.get_layout_engine() else {"y": 0.99, "va": "top"}
+        figure.supxlabel(source, x=0.995, ha="right", fontsize=7, color=GREY, **corner)
         with replacing(stem.with_suffix(".png")) as partial:
             figure.savefig(partial, dpi=150)
         figure.set_layout_engine("none")  # the layout is done, and it is half the work
