@@ -11,12 +11,12 @@ from compound_drift.base.cache import Cache
 from compound_drift.base.messages import StudyError
 from compound_drift.history import evidence, sampling, shares, verdicts
 from compound_drift.history.answer import Answer, judge_errors, tell
-from compound_drift.history.change import LEAST_TO_DENY, LEVEL, TURNED, Change, cuts, find_change
+from compound_drift.history.change import LEAST_TO_DENY, LEVEL, TURNED, Change, best_fit, cuts, find_change
 
 FALSE_DISCOVERIES = 0.05
 MOST_COMPOUNDS = 1_500
 FIRST_LOOK, SECOND_LOOK = 20, 120  # uses of each compound
-SECOND_BUDGET = 20_000  # uses in all, unless the first look of those compounds had more
+SECOND_BUDGET = 10_000  # uses in all
 LEAST_OF_EACH_KIND = 1.5  # uses in the first look, for a second
 
 
@@ -41,11 +41,16 @@ def worth_a_look(uses: pd.DataFrame) -> list[str]:
     return sorted(sizes, key=lambda name: -sizes[name])
 
 
-def both_kinds(judged: pd.DataFrame) -> list[str]:
-    """The compounds that show both kinds of use."""
-    scores = evidence.counted(judged).groupby("compound")["score"]
-    rarer = np.minimum(scores.sum(), scores.size() - scores.sum())
-    return list(rarer.index[rarer >= LEAST_OF_EACH_KIND])
+def promising(judged: pd.DataFrame) -> list[str]:
+    """The compounds that show both kinds of use, first those that a change fits best."""
+    gains = {}
+    for name, uses in evidence.counted(judged).groupby("compound"):
+        if min(uses["score"].sum(), (1 - uses["score"]).sum()) >= LEAST_OF_EACH_KIND:
+            documents = evidence.documents(uses)
+            scores, places = documents["score"].to_numpy(), cuts(documents["year"].to_numpy(), 1)
+            unchanged = np.full(len(scores), scores.mean())
+            gains[name] = best_fit(scores, places) - best_fit(unchanged, places) if len(places) else 0
+    return sorted(gains, key=lambda name: -gains[name])
 
 
 def control(changes: dict[str, Change]) -> tuple[dict[str, Change], pd.Series]:
@@ -80,18 +85,18 @@ def discover(uses: pd.DataFrame, words: pd.DataFrame, cache: Cache | None = None
     uses = uses[uses["compound"].isin(looked_at)].assign(label="")
     uses["place"] = sampling.turns(uses, shares.slice_width(words["year"]))
     judged, _ = _look(uses[uses["place"] < FIRST_LOOK], cache, jobs)
-    mixed, vectors = both_kinds(judged), None
-    if mixed:
-        again = uses[uses["compound"].isin(mixed) & (uses["place"] < SECOND_LOOK)].sort_values("place", kind="stable")
-        again, vectors = _look(again.head(max(FIRST_LOOK * len(mixed), SECOND_BUDGET)), cache, jobs)
-        judged = pd.concat([again, judged[~judged["compound"].isin(mixed)]])
+    costs = uses["compound"].value_counts().clip(upper=SECOND_LOOK)[promising(judged)]
+    kept, vectors = set(costs.index[costs.cumsum() <= SECOND_BUDGET]), None
+    if kept:
+        again, vectors = _look(uses[uses["compound"].isin(kept) & (uses["place"] < SECOND_LOOK)], cache, jobs)
+        judged = pd.concat([again, judged[~judged["compound"].isin(kept)]])
     uses = pd.concat([judged, uses.drop(judged.index)], ignore_index=True)
 
     errors, shuffles = judge_errors(), shuffles_for(len(looked_at))
     changes = {}
     for name, its in uses.groupby("compound"):
         change = find_change(evidence.documents(evidence.counted(its)), errors, shuffles)
-        changes[name] = change if name in mixed else replace(change, matters=False)
+        changes[name] = change if name in kept else replace(change, matters=False)
     changes, q = control(changes)
     changed = sorted((name for name in changes if changes[name].verdict in TURNED), key=lambda n: -changes[n].at_least)
     order = changed + list(q.drop(changed).sort_values(kind="stable").index)
