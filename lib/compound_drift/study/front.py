@@ -98,7 +98,11 @@ def _rated(scoring: Scoring, exhibits: Exhibits) -> tuple[str, str, Exhibit | No
         "In blue is each approach's best setting, corrected for the search within that approach."
     )
     plot = finding_plots.in_short(scores_in_short(best, combined), [COMBINED, SEARCHED])
-    return verdict_in_words(beats_chance, past_adds), f"{answer} {past}", exhibits.figure(plot, "summary", caption)
+    return (
+        verdict_in_words(beats_chance, past_adds),
+        f"{answer} {past}",
+        plot and exhibits.figure(plot, "summary", caption),
+    )
 
 
 def _unrated(scoring: Scoring, told: Histories) -> tuple[str, str]:
@@ -106,7 +110,7 @@ def _unrated(scoring: Scoring, told: Histories) -> tuple[str, str]:
     found, absent = uses[uses > 0], list(uses.index[uses == 0])
     some = "" if len(uses) == 1 else f"{len(found):,} of the {len(uses):,} " if absent else "the "
     subject = "The compound" if len(uses) == 1 else names.capitalised(f"{some}compounds")
-    verdict = f"{subject} {'occurs' if len(found) == 1 else 'occur'}, {counted(found.sum(), 'time')} in all."
+    verdict = f"{subject} {'occurs' if len(found) == 1 else 'occur'}, with {counted(found.sum(), 'use')} in all."
     parts = [f"The commonest is {found.index[0]}, with {counted(found.iloc[0], 'use')}."] * (len(found) > 1)
     parts += [f"Not found: {listed(absent, 5)}."] * bool(absent)
     if told.told:
