@@ -69,6 +69,12 @@ def test_each_verdict_has_its_sentence():
     assert "not a first attestation" in found.notes[0]
 
 
+def test_from_the_start_is_not_said_against_the_first_use():
+    said = str(answer(uses_of(turning(1851))))
+    assert said.startswith("gold mine was mostly figurative, with no change found: 98% of 50 uses")
+    assert said.endswith("it is judged literal in its first year here.")
+
+
 def test_a_book_that_hides_a_change_is_remarked_on():
     found = answer(uses_of(turning() + [(1940, "literal", "a manual")] * 75))
     assert "to 25% of 100, or from 0% to 96% with each document counted once" in str(found)
@@ -243,6 +249,13 @@ def test_discovery_finds_the_planted_changes_and_puts_the_clearest_first():
     assert list(found.index[found["year"].notna()]) == list(found.index[:2]) == ["goldmine", "half turned"]
     assert found.loc["tin can", ["verdict", "judged", "q"]].tolist() == ["no change found", 20, 1]
     assert "cloud nine" not in found.index
+
+
+def test_the_second_look_goes_to_the_likeliest_changes(monkeypatch):
+    monkeypatch.setattr(discovery, "SECOND_BUDGET", 100)
+    uses = pd.concat([uses_of(turning(then="literal") + turning(first="figurative"), "mixed bag"), uses_of(turning())])
+    judged = discovery.discover(uses, words_of(uses)).verdicts.set_index("compound")["judged"]
+    assert judged.to_dict() == {"gold mine": 50, "mixed bag": 20}
 
 
 def test_the_false_discovery_rate_counts_every_compound_looked_at():

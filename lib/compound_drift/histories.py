@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from compound_drift.base.cache import Cache, cache_root, results_root
 from compound_drift.base.messages import StudyError, notice
 from compound_drift.base.study import Corpus, Targets
-from compound_drift.base.workers import Workers
+from compound_drift.base.workers import Workers, dismiss_idle
 from compound_drift.compounds.names import Target
 from compound_drift.compounds.ratings import read_targets
 from compound_drift.compounds.search import candidates, corpus_of, search
@@ -134,6 +134,7 @@ def history(
     for note in found.notes():
         notice(note)
     names = found.names
+    dismiss_idle()
     told = answer(
         found.uses, found.words, names, given, by, language=settings.language, cache=kept, jobs=cores, most=sample
     )
@@ -157,6 +158,7 @@ def discover(
     if not (names := candidates(settings, kept, cores, discovery.MOST_COMPOUNDS)):
         raise discovery.TooSmall
     found = search(settings, names, kept, cores)
+    dismiss_idle()
     told = discovery.discover(found.uses, found.words, kept, cores)
     changed = told.verdicts["compound"][told.verdicts["verdict"].isin(TURNED)]
     if len(changed) > MOST_TOLD:

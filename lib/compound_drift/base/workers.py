@@ -25,6 +25,7 @@ CONNECT_SECONDS = 10
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS"], "1")
 # Thread limits and loaded models belong to the process, so a Dask worker with several threads still takes turns.
 _one_at_a_time = threading.RLock()
+_pools: set[Executor] = set()
 
 
 def _finish(piece: Piece) -> None:
@@ -84,11 +85,18 @@ class Workers:
                 yield future.result()
 
 
+def dismiss_idle() -> None:
+    """Free the local workers' memory now, and not only after half a minute without work."""
+    while _pools:
+        _pools.pop().shutdown()
+
+
 @contextmanager
 def _local_pool(jobs: int) -> Iterator[Executor]:
     # loky takes a worker that has loaded a model for one that leaks, and harmlessly replaces it.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
     pool = get_reusable_executor(jobs, timeout=30, initializer=_serve, initargs=(os.getpid(),), env=ONE_THREAD)
+    _pools.add(pool)
     try:
         yield pool
     except (BrokenProcessPool, MemoryError) as error:

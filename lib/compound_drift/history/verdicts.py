@@ -12,7 +12,7 @@ from compound_drift.history.evidence import Errors, counted, documents, is_other
 YEARS = ["year", "year_low", "year_high"]
 COLUMNS = ["compound", "uses", "verdict", *YEARS, "share_before", "share_after", "uses_before", "uses_after"]
 COLUMNS += ["share", "throughout", "judged", "labelled", "other", "counted", "documents", "first_year", "last_year"]
-COLUMNS += ["p", "document_share", "document_share_before", "document_share_after"]
+COLUMNS += ["first_share", "p", "document_share", "document_share_before", "document_share_after"]
 WITHIN_COLUMNS = ["within_groups", "within_change", "within_low", "within_high"]
 # Without a change, the highest share that gets each name.
 THROUGHOUT = {0.1: "literal", 0.3: "mostly literal", 0.7: "mixed", 0.9: "mostly figurative", 1.0: "figurative"}
@@ -43,6 +43,7 @@ def verdict_row(uses: pd.DataFrame, errors: Errors, change: Change | None = None
     if change.verdict == NO_CHANGE:
         share = row["document_share" if abs(row["document_share"] - row["share"]) > LOPSIDED else "share"]
         row["throughout"] = next(name for most, name in THROUGHOUT.items() if share <= most)
+        row["first_share"] = kept["score"][kept["year"] == row["first_year"]].mean()
     if change.verdict in TURNED:
         row |= {name: getattr(change, name) for name in YEARS}
         for side, rows in (("before", kept["year"] < change.year), ("after", kept["year"] >= change.year)):
@@ -111,4 +112,8 @@ def _finding(row: SimpleNamespace) -> str:
     if row.p <= LEVEL and abs(row.document_share_after - row.document_share_before) >= 0.1:
         shift = f"a shift {by_document} is too small to tell from the judge's errors or to call a change"
         return f"was {row.throughout}, with {row.verdict}: {evidence} judged figurative, {years}; {shift}"
+    if row.throughout != "mixed" and (row.first_share > 0.5) != row.throughout.endswith("figurative"):
+        first = f"it is judged {'figurative' if row.first_share > 0.5 else 'literal'} in its first year here"
+        kind = row.throughout.split()[-1]
+        return f"was mostly {kind}, with {row.verdict}: {evidence} judged figurative, {years}; {first}"
     return f"was {row.throughout} from the start, with {row.verdict}: {evidence} judged figurative, {years}"
