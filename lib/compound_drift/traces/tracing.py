@@ -178,7 +178,7 @@ def _noise_note(features: Features, shown: list[Approach], wanted: str | None) -
     trained = [approach for approach in traceable(features) if not approach.portable]
     if wanted:
         return [f"Read the curves of {wanted} with care: it is {why}."] * (shown[0] in trained)
-    listed = ", ".join(approach.name for approach in trained)
+    listed = ", ".join(approach.label for approach in trained)
     return [f"The curves of {listed} are left out unless asked for: each is {why}."] * bool(trained)
 
 
