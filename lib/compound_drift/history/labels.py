@@ -58,10 +58,10 @@ def _rows(given: Given) -> Iterator[tuple[str, dict[str, str]]]:
     if isinstance(given, Mapping | pd.Series):
         given = pd.DataFrame(list(given.items()), columns=["use", "label"])
     if isinstance(given, pd.DataFrame):
-        given = given.rename(columns=lambda name: column_name(str(name)))
-        _check_columns("The table of labels", list(given))
-        cells = given.filter(["use", "label", "compound"]).astype(object)
-        for index, row in zip(given.index, cells.where(cells.notna(), "").astype(str).to_dict("records"), strict=True):
+        table = given.rename(columns=lambda name: column_name(str(name)))
+        _check_columns("The table of labels", list(table))
+        cells = table.filter(["use", "label", "compound"]).astype(object)
+        for index, row in zip(table.index, cells.where(cells.notna(), "").astype(str).to_dict("records"), strict=True):
             yield f"The labels, row {index}", row
     for path in label_files(given):
         sheet = label_sheet(path)
