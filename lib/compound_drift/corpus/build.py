@@ -74,8 +74,16 @@ def surveyed(settings: Corpus, key: tuple, span: Slice | None, cache: Cache, wor
     choice = _choice(settings, cache)
     groups = list(in_groups(choice.texts)) or [[]]
     surveys = [
-        cache.piece("survey", (key, number), survey, group, choice.format, settings, choice.sources_table)
-        for number, group in enumerate(groups)
+        cache.piece(
+            "survey",
+            (key, [source.name for source in group]),
+            survey,
+            group,
+            choice.format,
+            settings,
+            choice.sources_table,
+        )
+        for group in groups
     ]
     workers.finish(surveys)
     found = [json.loads((piece.folder / "survey.json").read_text()) for piece in surveys]
