@@ -11,6 +11,7 @@ from concurrent.futures import CancelledError, Executor, as_completed
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from joblib import cpu_count
 from joblib.externals.loky import BrokenProcessPool, get_reusable_executor
@@ -91,6 +92,15 @@ def dismiss_idle() -> None:
         _pools.pop().shutdown()
 
 
+def _abandon(pool: Any) -> None:
+    # loky's own thread can trip over the work that it has just dropped, and would print a traceback.
+    hook, threading.excepthook = threading.excepthook, lambda _: None
+    try:
+        pool.shutdown(kill_workers=True)
+    finally:
+        threading.excepthook = hook
+
+
 @contextmanager
 def _local_pool(jobs: int) -> Iterator[Executor]:
     # loky takes a worker that has loaded a model for one that leaks, and harmlessly replaces it.
@@ -100,13 +110,13 @@ def _local_pool(jobs: int) -> Iterator[Executor]:
     try:
         yield pool
     except (BrokenProcessPool, MemoryError) as error:
-        pool.shutdown(kill_workers=True)
+        _abandon(pool)
         raise StudyError(
             "A worker process ran out of memory, or died. Finished work is kept: "
             "run the command again, with a lower --jobs."
         ) from error
     except BaseException:
-        pool.shutdown(kill_workers=True)
+        _abandon(pool)
         raise
 
 

@@ -82,8 +82,10 @@ def sifted(settings: Corpus, cache: Cache, workers: Workers, keys: Sequence[byte
         sieve = Sieve(tuple(keys), 1 + size // (most_bytes or 1))
         groups = [listings[first : first + LISTINGS] for first in range(0, len(listings), LISTINGS)]
         pieces = []
-        for number, group in enumerate(groups):
-            reduced = cache.piece("skeletons", (VERSION, key, number), _reduce, group)
+        for group in groups:
+            reduced = cache.piece(
+                "skeletons", (VERSION, [each.parent.name + each.name for each in group]), _reduce, group
+            )
             arguments = (group, reduced.folder, sieve, tagging)
             pieces.append(cache.piece("sifting", search_key, _sift, *arguments, needs=(reduced,)))
         workers.finish(pieces)
