@@ -6,11 +6,12 @@ import signal
 import threading
 import time
 import warnings
-from collections.abc import Iterable, Iterator
-from concurrent.futures import CancelledError, Executor, as_completed
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, as_completed
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from types import SimpleNamespace
 from typing import Any
 
 from joblib import cpu_count
@@ -22,11 +23,13 @@ from compound_drift.base import messages
 from compound_drift.base.cache import Piece
 from compound_drift.base.messages import StudyError
 
+# What takes work by `submit`, and the function that gives its futures as they finish.
+Pool = tuple[Any, Callable[[list], Iterable]]
 CONNECT_SECONDS = 10
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS"], "1")
 # Thread limits and loaded models belong to the process, so a Dask worker with several threads still takes turns.
 _one_at_a_time = threading.RLock()
-_pools: set[Executor] = set()
+_pools: set[Any] = set()
 
 
 def _finish(piece: Piece) -> None:
@@ -80,9 +83,9 @@ class Workers:
             )
 
     def _side_by_side(self, pieces: list[Piece]) -> Iterator[None]:
-        with _cluster(self.scheduler) if self.scheduler else _local_pool(self.cores) as pool:
+        with _cluster(self.scheduler) if self.scheduler else _local_pool(self.cores) as (pool, completed):
             # Wrapped, since Dask would take a dataclass apart.
-            for future in as_completed([pool.submit(partial(_finish, piece)) for piece in pieces]):
+            for future in completed([pool.submit(partial(_finish, piece)) for piece in pieces]):
                 yield future.result()
 
 
@@ -102,13 +105,13 @@ def _abandon(pool: Any) -> None:
 
 
 @contextmanager
-def _local_pool(jobs: int) -> Iterator[Executor]:
+def _local_pool(jobs: int) -> Iterator[Pool]:
     # loky takes a worker that has loaded a model for one that leaks, and harmlessly replaces it.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
     pool = get_reusable_executor(jobs, timeout=30, initializer=_serve, initargs=(os.getpid(),), env=ONE_THREAD)
     _pools.add(pool)
     try:
-        yield pool
+        yield pool, as_completed
     except (BrokenProcessPool, MemoryError) as error:
         _abandon(pool)
         raise StudyError(
@@ -121,11 +124,11 @@ def _local_pool(jobs: int) -> Iterator[Executor]:
 
 
 @contextmanager
-def _cluster(scheduler: str) -> Iterator[Executor]:
+def _cluster(scheduler: str) -> Iterator[Pool]:
     import distributed
 
     # Dask logs a lost connection with a traceback; the error below says it in a line.
-    for logger in ("distributed", "distributed.client", "tornado"):
+    for logger in ("distributed", "distributed.client", "tornado.application"):
         logging.getLogger(logger).setLevel(logging.CRITICAL + 1)
     try:
         client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
@@ -134,9 +137,14 @@ def _cluster(scheduler: str) -> Iterator[Executor]:
     try:
         if not client.nthreads():
             messages.notice(f"The scheduler at {scheduler} has no workers yet; waiting for some.")
-        yield client.get_executor(pure=False)
+        # Not `get_executor`, whose futures may never finish once the scheduler is gone.
+        yield (
+            SimpleNamespace(submit=partial(client.submit, pure=False)),
+            partial(distributed.as_completed, loop=client.loop),
+        )
     except Exception as error:
-        if client.status == "running" and not isinstance(error, distributed.KilledWorker | CancelledError):
+        lost = (distributed.KilledWorker, distributed.comm.CommClosedError, CancelledError)
+        if client.status == "running" and not isinstance(error, lost):
             raise
         raise StudyError(
             "The cluster lost its scheduler, or a piece killed several workers, most often for want of memory. "
