@@ -1,7 +1,5 @@
 """A history as HTML: the whole page, and the part about one compound."""
 
-import base64
-import io
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -13,7 +11,7 @@ from compound_drift.history.answer import USE_COLUMNS, Answer
 from compound_drift.history.evidence import is_other
 from compound_drift.report import history_plots
 from compound_drift.report.exhibits import TEMPLATES
-from compound_drift.report.style import drawing
+from compound_drift.report.style import as_png, inline
 
 # Rows of all the concordances together: about 40 MB, which a browser still opens at once.
 MOST_ROWS = 100_000
@@ -28,10 +26,7 @@ def compound_figure(answer: Answer, compound: str) -> Figure:
 
 def fragment(answer: Answer, compound: str) -> str:
     """One compound's answer, to stand in another page or in a notebook."""
-    image = io.BytesIO()
-    with drawing():
-        compound_figure(answer, compound).savefig(image, format="png", dpi=120)
-    part = _part(answer, compound, image.getvalue())
+    part = _part(answer, compound, as_png(compound_figure(answer, compound), 120))
     return TEMPLATES.get_template("history_fragment.html").render(part=part, by=answer.by, notes=answer.notes)
 
 
@@ -51,16 +46,12 @@ def page(
         _part(answer, compound, image) | _concordance(_of(uses, compound), limit) for compound, image in images.items()
     ]
     return TEMPLATES.get_template("history.html").render(
-        title=title, overview=overview and _inline(overview), parts=parts, by=answer.by, notes=answer.notes, links=links
+        title=title, overview=overview and inline(overview), parts=parts, by=answer.by, notes=answer.notes, links=links
     )
 
 
 def _of(table: pd.DataFrame, compound: str) -> pd.DataFrame:
     return table[table["compound"] == compound]
-
-
-def _inline(image: bytes) -> str:
-    return "data:image/png;base64," + base64.b64encode(image).decode()
 
 
 def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
@@ -72,7 +63,7 @@ def _part(answer: Answer, compound: str, image: bytes) -> dict[str, Any]:
     shares, groups = _of(answer.shares, compound), _of(answer.groups, compound)
     return {
         "verdict": verdict,
-        "image": _inline(image),
+        "image": inline(image),
         "examples": {kind: _records(rows) for kind, rows in _of(answer.examples, compound).groupby("kind", sort=False)},
         "words": {kind: _records(rows) for kind, rows in _of(answer.words, compound).groupby("kind", sort=False)},
         "shares": _records(shares[(shares["group"] == "") & (shares["uses"] > 0)]),

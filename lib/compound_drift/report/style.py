@@ -1,5 +1,6 @@
 """One look for every plot."""
 
+import base64
 import io
 import re
 import textwrap
@@ -93,9 +94,19 @@ class Picture(Figure):
     """Shows itself in a notebook, which a plain figure does only once pyplot has been used."""
 
     def _repr_png_(self) -> bytes:
-        with drawing():
-            self.savefig(image := io.BytesIO(), format="png", dpi=100)
-        return image.getvalue()
+        return as_png(self, 100)
+
+
+def as_png(figure: Figure, dpi: int) -> bytes:
+    """A figure as a picture, in the project's style."""
+    with drawing():
+        figure.savefig(image := io.BytesIO(), format="png", dpi=dpi)
+    return image.getvalue()
+
+
+def inline(png: bytes) -> str:
+    """An address that holds the picture itself."""
+    return "data:image/png;base64," + base64.b64encode(png).decode()
 
 
 def panels(

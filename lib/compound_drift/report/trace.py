@@ -1,7 +1,5 @@
 """One compound's history, as frames, text, a plot and a self-contained page."""
 
-import base64
-import io
 import re
 import textwrap
 import zlib
@@ -21,8 +19,9 @@ from compound_drift.report.files import write_text
 from compound_drift.report.history_page import fragment
 from compound_drift.report.style import (
     CLASS_COLOURS,
+    as_png,
     compound_style,
-    drawing,
+    inline,
     panels,
     plot,
     shared_legend,
@@ -128,11 +127,7 @@ def page_name(compound: str) -> str:
 
 def as_image(figure: Figure | None) -> str:
     """As an address that holds the picture itself."""
-    if figure is None:
-        return ""
-    with drawing():
-        figure.savefig(buffer := io.BytesIO(), format="png", dpi=130)
-    return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
+    return "" if figure is None else inline(as_png(figure, 130))
 
 
 @plot
