@@ -251,10 +251,9 @@ def test_discovery_finds_the_planted_changes_and_puts_the_clearest_first():
     assert "cloud nine" not in found.index
 
 
-def test_the_second_look_goes_to_the_likeliest_changes(monkeypatch):
-    monkeypatch.setattr(discovery, "SECOND_BUDGET", 100)
+def test_the_second_look_goes_to_the_likeliest_changes():
     uses = pd.concat([uses_of(turning(then="literal") + turning(first="figurative"), "mixed bag"), uses_of(turning())])
-    judged = discovery.discover(uses, words_of(uses)).verdicts.set_index("compound")["judged"]
+    judged = discovery.discover(uses, words_of(uses), budget=100).verdicts.set_index("compound")["judged"]
     assert judged.to_dict() == {"gold mine": 50, "mixed bag": 20}
 
 

@@ -65,7 +65,8 @@ def test_the_page_says_what_was_not_counted(corpus):
 
 
 def test_discover_finds_the_corpuss_own_compound(corpus):
-    sentence, page = invoke("discover", corpus)
+    sentence, page = invoke("discover", corpus, "--by", "Genre")
+    assert sentence.endswith("holds within groups by genre.")
     assert sentence.startswith("gold mine turned figurative") and page.endswith("index.html")
     assert pd.read_csv("results/discover/verdicts.csv")["compound"][0] == "gold mine"
 

@@ -181,3 +181,11 @@ def test_candidates_are_common_nouns_that_belong_together(tmp_path):
 def test_german_candidates_part_into_words_of_the_corpus(tmp_path):
     path = json_lines(tmp_path, ["Die Person sah die Haustür. Das Haus hat eine Tür und einen Mantel. " * 2])
     assert candidates(corpus_of(path, "de"), Cache(tmp_path / "cache"), 1) == ["Haustür"]
+
+
+def test_lasting_candidates_are_nouns_of_many_decades(tmp_path):
+    filler = "It was so, and we were there. " * 200
+    texts = [f"{filler} It has a coffee house and red tape. {n}" for n in range(4)]
+    corpus = corpus_of(json_lines(tmp_path, [*texts, "It has a kitchen door. " * 9]))
+    assert candidates(corpus, Cache(tmp_path / "cache"), 1) == ["kitchen door", "coffee house", "red tape"]
+    assert candidates(corpus, Cache(tmp_path / "cache"), 1, lasting=True) == ["coffee house", "kitchen door"]

@@ -100,7 +100,8 @@ def listed_compounds(files: list[Path], corpus: Place, language: str | None) -> 
     return list(read_targets(Targets(path=tuple(files)), cache_root(), language=code).targets)
 
 
-def _cache(folder: Place | None) -> Cache:
+def cache_in(folder: Place | None) -> Cache:
+    """The cache in a folder or, without one, the usual cache."""
     return Cache(Path(folder).expanduser().resolve() if folder else cache_root())
 
 
@@ -129,7 +130,7 @@ def history(
         raise StudyError(f"The sample is {sample}, but must be 1 or more.")
     if labels is not None and not given:
         notice("No label is filled in, so none is used. Was the sheet saved?")
-    kept, cores = _cache(cache), Workers(jobs).cores
+    kept, cores = cache_in(cache), Workers(jobs).cores
     found = search(settings, [compounds] if isinstance(compounds, str) else list(compounds), kept, cores)
     for note in found.notes():
         notice(note)
@@ -144,22 +145,33 @@ def history(
     return History(**_told(told, settings), title=title, told=tuple(names), label_files=tuple(label_files(labels)))
 
 
-def discover(
-    corpus: Place, *, language: str | None = None, cache: Place | None = None, jobs: int | None = None
-) -> History:
-    """The corpus's own compounds whose use changed, the clearest change first. `verdicts` has the others too."""
+def judged_corpus(corpus: Place, language: str | None, command: str) -> Corpus:
+    """A corpus's settings, for a command that cannot do without the judge."""
     settings = corpus_of(os.fspath(corpus), language)
     if settings.language not in JUDGED_LANGUAGES:
         raise StudyError(
-            f"`discover` needs the judge, which has not been measured on {get_language(settings.language).name}. "
+            f"`{command}` needs the judge, which has not been measured on {get_language(settings.language).name}. "
             "`history` gives shares from your own labels."
         )
-    kept, cores = _cache(cache), Workers(jobs).cores
+    return settings
+
+
+def discover(
+    corpus: Place,
+    by: str | None = None,
+    *,
+    language: str | None = None,
+    cache: Place | None = None,
+    jobs: int | None = None,
+) -> History:
+    """The corpus's own compounds whose use changed, the clearest change first. `verdicts` has the others too."""
+    settings = judged_corpus(corpus, language, "discover")
+    kept, cores = cache_in(cache), Workers(jobs).cores
     if not (names := candidates(settings, kept, cores, discovery.MOST_COMPOUNDS)):
         raise discovery.TooSmall
     found = search(settings, names, kept, cores)
     dismiss_idle()
-    told = discovery.discover(found.uses, found.words, kept, cores)
+    told = discovery.discover(found.uses, found.words, kept, cores, by)
     changed = told.verdicts["compound"][told.verdicts["verdict"].isin(TURNED)]
     if len(changed) > MOST_TOLD:
         notice(f"The {MOST_TOLD} clearest changes are told; verdicts.csv has all {len(changed):,}.")

@@ -126,6 +126,8 @@ def _names(compounds: Sequence[str], language: Language) -> list[str]:
     return list(names.values())
 
 
-def candidates(corpus: Corpus, cache: Cache, jobs: int | None = None, most: int = 1500) -> list[str]:
-    """The corpus's own compounds, the best attested first. Raw text of over SAMPLE_BYTES is sampled."""
-    return frequent_compounds(sifted(corpus, cache, Workers(jobs), most_bytes=SAMPLE_BYTES).store, most)
+def candidates(
+    corpus: Corpus, cache: Cache, jobs: int | None = None, most: int = 1500, lasting: bool = False
+) -> list[str]:
+    """The corpus's own compounds, as `frequent_compounds` ranks them. Raw text of over SAMPLE_BYTES is sampled."""
+    return frequent_compounds(sifted(corpus, cache, Workers(jobs), most_bytes=SAMPLE_BYTES).store, most, lasting)

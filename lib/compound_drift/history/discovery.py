@@ -9,7 +9,7 @@ from scipy.stats import false_discovery_control
 from compound_drift.approaches.figurative.judge import judge_uses
 from compound_drift.base.cache import Cache
 from compound_drift.base.messages import StudyError
-from compound_drift.history import evidence, sampling, shares, verdicts
+from compound_drift.history import evidence, groups, sampling, shares, verdicts
 from compound_drift.history.answer import Answer, judge_errors, tell
 from compound_drift.history.change import LEAST_TO_DENY, LEVEL, TURNED, Change, best_fit, cuts, find_change
 
@@ -74,19 +74,35 @@ def _look(uses: pd.DataFrame, cache: Cache | None, jobs: int) -> tuple[pd.DataFr
     return uses.assign(figurative=judged.figurative, other=judged.other), judged.vectors
 
 
-def discover(uses: pd.DataFrame, words: pd.DataFrame, cache: Cache | None = None, jobs: int = 1) -> Answer:
-    """The verdicts on all the compounds in a table of uses that could show a change, the clearest change first."""
+def discover(
+    uses: pd.DataFrame,
+    words: pd.DataFrame,
+    cache: Cache | None = None,
+    jobs: int = 1,
+    by: str | None = None,
+    *,
+    most: int | None = MOST_COMPOUNDS,
+    budget: int = SECOND_BUDGET,
+    with_examples: bool = True,
+) -> Answer:
+    """The verdicts on the compounds in a table of uses that could show a change, the clearest change first.
+
+    The `most` best attested are looked at, and those that get a second look have `budget` judged uses in all.
+    """
     uses = uses.reset_index(drop=True)
     uses["compound"] = as_written(uses)
+    by = by if by is None else groups.field_named(by, words["fields"])
     testable = worth_a_look(uses)
     if not testable:
         raise TooSmall
-    looked_at = testable[:MOST_COMPOUNDS]
+    looked_at = testable[:most]
     uses = uses[uses["compound"].isin(looked_at)].assign(label="")
-    uses["place"] = sampling.turns(uses, shares.slice_width(words["year"]))
-    judged, _ = _look(uses[uses["place"] < FIRST_LOOK], cache, jobs)
+    width = shares.slice_width(words["year"])
+    uses["place"] = sampling.turns(uses, width, groups.group_of(uses["fields"], by) if by else None)
+    uses["round"] = uses["place"] >= FIRST_LOOK
+    judged, _ = _look(uses[~uses["round"]], cache, jobs)
     costs = uses["compound"].value_counts().clip(upper=SECOND_LOOK)[promising(judged)]
-    kept, vectors = set(costs.index[costs.cumsum() <= SECOND_BUDGET]), None
+    kept, vectors = set(costs.index[costs.cumsum() <= budget]), None
     if kept:
         again, vectors = _look(uses[uses["compound"].isin(kept) & (uses["place"] < SECOND_LOOK)], cache, jobs)
         judged = pd.concat([again, judged[~judged["compound"].isin(kept)]])
@@ -100,7 +116,7 @@ def discover(uses: pd.DataFrame, words: pd.DataFrame, cache: Cache | None = None
     changes, q = control(changes)
     changed = sorted((name for name in changes if changes[name].verdict in TURNED), key=lambda n: -changes[n].at_least)
     order = changed + list(q.drop(changed).sort_values(kind="stable").index)
-    told = tell(uses, words, order, vectors=vectors, changes=changes, quoted=changed)
+    told = tell(uses, words, order, by, vectors=vectors, changes=changes, quoted=changed if with_examples else ())
     left_out = len(testable) - len(looked_at)
     summary = (
         f"Of the {verdicts.several(len(looked_at), 'compound')} that were looked at"

@@ -10,21 +10,23 @@ MOST_JUDGED = 500
 EARLIEST = 0.05  # this part of a sample is the compound's very first uses, since readers look for those
 
 
-def turns(uses: pd.DataFrame, width: int) -> pd.Series:
+def turns(uses: pd.DataFrame, width: int, groups: pd.Series | None = None) -> pd.Series:
     """Each use's place in its compound's queue, in which slices take turns, and documents do within a slice.
 
-    Lots are drawn from the ids, so the queue is the same in every run, whatever the other compounds.
+    Lots are drawn from the ids, so the queue is the same in every run, whatever the other compounds. Any `groups`
+    take turns within a slice too, so that a small sample has the few early speeches and the few late novels.
     """
     queue = pd.DataFrame(
         {
             "compound": uses["compound"],
             "slice": uses["year"] // width,
+            "group": "" if groups is None else groups,
             "unit": units(uses),
             "lot": [zlib.crc32(use.encode()) for use in uses["use"]],
         }
     ).sort_values("lot", kind="stable")
-    for group in ("unit", "slice"):
-        queue["turn"] = queue.groupby(["compound", group]).cumcount()
+    for keys in (["unit"], *[["slice", "group"]] * (groups is not None), ["slice"]):
+        queue["turn"] = queue.groupby(["compound", *keys]).cumcount()
         queue = queue.sort_values(["turn", "lot"], kind="stable")
     return queue.groupby("compound").cumcount().reindex(uses.index)
 

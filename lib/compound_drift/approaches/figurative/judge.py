@@ -36,7 +36,8 @@ def judge_uses(
     """Judge uses from `compound`, `before`, `match`, `after` and, if they are there, `left` and `right`.
 
     A compound's uses are evidence for each other, so pass them together. No year is read. The judge in `folder` knows
-    English alone; another language gets vectors, from which `adapt` can learn the user's labels.
+    English alone; another language gets vectors, from which `adapt` can learn the user's labels. If there is a
+    column `round`, each round's uses are cached apart, so that a sample can grow without being read again.
     """
     if uses.empty:
         return Judged(np.empty(0), np.empty(0), np.empty((0, 0), np.float16))
@@ -44,7 +45,8 @@ def judge_uses(
     if language != "en":
         return Judged(np.full(len(uses), np.nan), np.zeros(len(uses)), read(texts, groups, None, "", cache, jobs))
     pooling = Pooling(**describe(folder)["pooling"])
-    vectors = read(texts, groups, folder / WEIGHTS, file_digest(folder / WEIGHTS), cache, jobs)
+    rounds = list(uses.groupby(["compound", "round"], sort=False).indices.values()) if "round" in uses else groups
+    vectors = read(texts, rounds, folder / WEIGHTS, file_digest(folder / WEIGHTS), cache, jobs)
     head = load_file(folder / WEIGHTS)
     figurative, other = np.empty((2, len(uses)))
     for rows in groups:
