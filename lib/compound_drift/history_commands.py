@@ -1,5 +1,6 @@
-"""The commands `history` and `discover`. Heavy imports wait inside them, as in cli.py."""
+"""The commands `history`, `discover` and `atlas`. Heavy imports wait inside them, as in cli.py."""
 
+import shlex
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,6 +9,8 @@ import typer
 
 Corpus = Annotated[str, typer.Argument(help="A corpus file or folder, a study file, demo or public.")]
 Out = Annotated[Path, typer.Option(help="Where the page, plots and tables go.")]
+Listed = Annotated[list[Path] | None, typer.Option("--list", help="A file of compounds, one a line.")]
+By = Annotated[str | None, typer.Option(metavar="FIELD", help="A field of the documents, such as genre.")]
 Language = Annotated[str | None, typer.Option(help="The corpus's language: en or de.  [default: en]")]
 Cache = Annotated[Path | None, typer.Option(help="Where finished work is kept.  [default: results/cache]")]
 Jobs = Annotated[int | None, typer.Option(min=1, help="Pieces of work at a time.  [default: every core]")]
@@ -23,9 +26,9 @@ def _report(found: Any, out: Path) -> None:
 def history(
     corpus: Corpus,
     compounds: Annotated[list[str] | None, typer.Argument(metavar="[COMPOUND]...", help='Such as "gold mine".')] = None,
-    listed: Annotated[list[Path] | None, typer.Option("--list", help="A file of compounds, one a line.")] = None,
+    listed: Listed = None,
     labels: Annotated[list[Path] | None, typer.Option(help="uses.xlsx or uses.csv, with your labels in it.")] = None,
-    by: Annotated[str | None, typer.Option(metavar="FIELD", help="A field of the documents, such as genre.")] = None,
+    by: By = None,
     out: Out = Path("results/history"),
     sample: Annotated[
         int | None, typer.Option(min=1, help="The most uses of a compound to judge.  [default: 500]")
@@ -48,6 +51,7 @@ def history(
 
 def discover(
     corpus: Corpus,
+    by: By = None,
     out: Out = Path("results/discover"),
     language: Language = None,
     cache: Cache = None,
@@ -57,4 +61,30 @@ def discover(
     from compound_drift import histories
 
     histories.check_folder(out, corpus)
-    _report(histories.discover(corpus, language=language, cache=cache, jobs=jobs), out)
+    _report(histories.discover(corpus, by, language=language, cache=cache, jobs=jobs), out)
+
+
+def atlas(
+    corpus: Corpus,
+    listed: Listed = None,
+    by: By = None,
+    readings: Annotated[Path | None, typer.Option(help="A table of your verdicts on the changes.")] = None,
+    quote_all: Annotated[
+        bool, typer.Option("--quote-all", help="Quote every document, whatever its field `terms` says.")
+    ] = False,
+    out: Out = Path("results/atlas"),
+    cache: Cache = None,
+    jobs: Jobs = None,
+) -> None:
+    """Make a searchable page and tables of many compounds' histories, to publish, and print last the page's path."""
+    from compound_drift import atlases, histories
+
+    histories.check_folder(out, corpus)
+    flags = [*(("--list", path) for path in listed or ()), ("--by", by), ("--readings", readings), ("--out", out)]
+    words = [str(word) for flag in flags if flag[1] for word in flag] + ["--quote-all"] * quote_all
+    command = shlex.join(["compound-drift", "atlas", corpus, *words])
+    made = atlases.atlas(
+        corpus, listed or (), by, readings, quote_all=quote_all, command=command, cache=cache, jobs=jobs
+    )
+    print(made, flush=True)
+    print(made.save(out, (*(listed or ()), *filter(None, [readings]))))

@@ -32,7 +32,7 @@ def fragment(answer: Answer, compound: str) -> str:
 
 def sentences(answer: Answer, compounds: Sequence[str]) -> str:
     """A paragraph for each of some compounds, to stand in a notebook."""
-    verdicts = _records(answer.verdicts[answer.verdicts["compound"].isin(compounds)])
+    verdicts = records(answer.verdicts[answer.verdicts["compound"].isin(compounds)])
     return TEMPLATES.get_template("history_fragment.html").render(verdicts=verdicts, notes=answer.notes)
 
 
@@ -54,20 +54,21 @@ def _of(table: pd.DataFrame, compound: str) -> pd.DataFrame:
     return table[table["compound"] == compound]
 
 
-def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
+def records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """A dictionary a row, with None for what is missing."""
     return table.astype(object).where(table.notna(), None).to_dict("records")
 
 
 def _part(answer: Answer, compound: str, image: bytes) -> dict[str, Any]:
-    (verdict,) = _records(_of(answer.verdicts, compound))
+    (verdict,) = records(_of(answer.verdicts, compound))
     shares, groups = _of(answer.shares, compound), _of(answer.groups, compound)
     return {
         "verdict": verdict,
         "image": inline(image),
-        "examples": {kind: _records(rows) for kind, rows in _of(answer.examples, compound).groupby("kind", sort=False)},
-        "words": {kind: _records(rows) for kind, rows in _of(answer.words, compound).groupby("kind", sort=False)},
-        "shares": _records(shares[(shares["group"] == "") & (shares["uses"] > 0)]),
-        "groups": _records(groups.sort_values("uses", ascending=False, kind="stable").head(MOST_GROUPS)),
+        "examples": {kind: records(rows) for kind, rows in _of(answer.examples, compound).groupby("kind", sort=False)},
+        "words": {kind: records(rows) for kind, rows in _of(answer.words, compound).groupby("kind", sort=False)},
+        "shares": records(shares[(shares["group"] == "") & (shares["uses"] > 0)]),
+        "groups": records(groups.sort_values("uses", ascending=False, kind="stable").head(MOST_GROUPS)),
         "more_groups": max(len(groups) - MOST_GROUPS, 0),
     }
 
@@ -87,7 +88,7 @@ def _concordance(uses: pd.DataFrame, limit: int) -> dict[str, Any]:
     fields = rows.drop(columns=USE_COLUMNS).to_numpy()
     rows = rows.assign(kind=kind, figurative=rows["figurative"].round(2))
     rows["fields"] = [" · ".join(value[:80] for value in values if value) for values in fields]
-    data = _records(
+    data = records(
         rows[["year", "before", "match", "after", "kind", "figurative", "label", "document", "fields", "use"]]
     )
     cells = [list(row.values()) for row in data]

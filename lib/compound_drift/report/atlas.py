@@ -1,0 +1,181 @@
+"""An atlas's tables and its page, from `discover`'s answer. Only `_quotations` lets the corpus's text into them."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from jinja2.utils import htmlsafe_json_dumps
+
+from compound_drift.approaches.figurative.errors import held_out
+from compound_drift.compounds.search import Found
+from compound_drift.history import evidence
+from compound_drift.history.answer import USE_COLUMNS, Answer
+from compound_drift.history.change import LEAST_TO_DENY, TURNED
+from compound_drift.history.groups import HOLDS, NOT_GIVEN, group_of
+from compound_drift.history.readings import NOT_READ, READINGS, REAL, Reading, with_readings
+from compound_drift.history.verdicts import several
+from compound_drift.language.spelling import skeleton
+from compound_drift.report import quoting
+from compound_drift.report.exhibits import TEMPLATES
+from compound_drift.report.files import write_csv, write_text
+from compound_drift.report.history_files import Folder, writing_in
+from compound_drift.report.history_page import MOST_GROUPS, records
+
+FORMAT_VERSION = 1
+CLEAREST = 50
+# Below this many documents, most planted changes are missed (docs/history.md).
+WEAK_BELOW = 50
+ON_PAGE = ["compound", "rank", "verdict", "sentence", "year", "year_low", "year_high", "share", "throughout", "uses"]
+ON_PAGE += ["document_share_before", "document_share_after", "judged", "documents", "evidence", "in_training", "q"]
+ON_PAGE += ["within_groups", "within_change", "within_low", "within_high", "reading", "reader", "reason"]
+CURVE = ["slice", "uses", "per_million", "counted", "share", "low", "high"]
+
+
+@dataclass(frozen=True, repr=False)
+class Atlas:
+    """The tables, and what else the page shows. docs/atlas.md has the columns."""
+
+    verdicts: pd.DataFrame
+    shares: pd.DataFrame
+    groups: pd.DataFrame
+    too_rare: pd.DataFrame  # compound, uses
+    sources: pd.DataFrame
+    entries: list[dict[str, Any]]
+    by: str | None
+    notes: tuple[str, ...]
+    provenance: dict[str, Any]
+
+    def __str__(self) -> str:
+        changed = self.verdicts[self.verdicts["verdict"].isin(TURNED)]
+        text = f"Of {several(len(self.verdicts), 'compound')}, the judge finds a change in {len(changed):,}."
+        for name, rows in (("clearest", changed.head(CLEAREST)), ("others", changed.iloc[CLEAREST:])):
+            counts, real = rows["reading"].value_counts(), rows[rows["reading"] == REAL]
+            if (rows["reading"] != NOT_READ).any():
+                kinds = ", ".join(f"{kind} {counts[kind]:,}" for kind in (*READINGS, NOT_READ) if kind in counts)
+                readers = " and ".join(sorted(set(rows["reader"]) - {""}))
+                text += f" The {len(rows):,} {name}, as read by {readers}: {kinds}"
+                holds = f"; {(real['within_groups'] == HOLDS).sum():,} of the real hold within {self.by}" * bool(
+                    self.by
+                )
+                text += holds + "."
+        return text + " None has been checked by reading." * bool(
+            len(changed) and set(changed["reading"]) == {NOT_READ}
+        )
+
+    def save(self, out: Path, inputs: tuple[Path, ...] = ()) -> Path:
+        """Write the files, and return the page's path."""
+        folder, curves = Folder(out, inputs), self.shares[self.shares["uses"] > 0]
+        tables = {"verdicts": self.verdicts, "shares": curves, "too_rare": self.too_rare}
+        with writing_in(out):
+            for name, table in (tables | ({"groups": self.groups} if self.by else {})).items():
+                folder.write(f"{name}.csv", partial(write_csv, _rounded(table)))
+            folder.write("provenance.json", partial(write_text, text=json.dumps(self.provenance, indent=1) + "\n"))
+            page = folder.write("index.html", partial(write_text, text=self._page(dict(folder.names))))
+            folder.remove_stale()
+        return page
+
+    def _page(self, links: Mapping[str, str]) -> str:
+        data = {
+            "entries": self.entries,
+            "rare": self.too_rare.to_numpy().tolist(),
+            "sources": self.sources[["source", "terms"]].to_numpy().tolist(),
+            "span": [int(self.shares["slice"].min()), int(self.shares["slice_end"].max()) + 1],
+            "width": int((self.shares["slice_end"] - self.shares["slice"]).max()) + 1,
+            "by": self.by,
+            "least": LEAST_TO_DENY,
+            "digest": self.provenance["corpus"]["digest"],
+        }
+        return TEMPLATES.get_template("atlas.html").render(
+            title=f"An atlas of compounds in the corpus “{self.provenance['corpus']['name']}”",
+            atlas=self,
+            sources=records(self.sources),
+            links=links,
+            weak_below=WEAK_BELOW,
+            data=htmlsafe_json_dumps(data, ensure_ascii=False, separators=(",", ":"), allow_nan=False),
+        )
+
+
+def _rounded(table: pd.DataFrame) -> pd.DataFrame:
+    return table.round({name: 3 for name in table if name not in ("p", "q")})
+
+
+def compile_atlas(
+    answer: Answer,
+    found: Found,
+    readings: dict[bytes, Reading],
+    credits: Mapping[str, dict],
+    provenance: dict[str, Any],
+    quote_all: bool = False,
+) -> Atlas:
+    """`answer` is about the uses that were `found`, and `credits` are by `source`."""
+    words, sought = found.words, found.uses["compound"].value_counts().reindex(found.names, fill_value=0)
+    sources = quoting.sources(words, credits, quote_all)
+    counted = evidence.counted(answer.uses[USE_COLUMNS]).merge(found.uses[["use", "fields"]], on="use")
+    counted = quoting.with_sources(counted, sources)
+    counted["author"] = group_of(counted["fields"], "author").replace(NOT_GIVEN, "")
+    counted["group"] = group_of(counted["fields"], answer.by or "")
+    verdicts = _verdicts(answer, readings, counted["use"])
+    there = set(map(skeleton, verdicts["compound"]))
+    too_rare = sought[[skeleton(name) not in there for name in sought.index]].sort_index()
+    shares, places = _rounded(answer.shares[answer.shares["uses"] > 0]), counted.groupby("compound").indices
+    curves, entries = shares.groupby("compound").indices, []
+    for row in records(_rounded(verdicts).filter(ON_PAGE)):
+        its, curve = counted.iloc[places.get(row["compound"], [])], shares.iloc[curves[row["compound"]]]
+        entry = row | {
+            "curve": [list(each.values()) for each in records(curve.loc[curve["group"] == "", CURVE])],
+            "groups": _groups(its, row["year"]) if answer.by else [],
+            "quotations": _quotations(its, row["year"]),
+            "withheld": int((~its["quoted"]).sum()),
+        }
+        entries.append({name: value for name, value in entry.items() if value not in (None, "")})
+    by_group = ["; ".join(f"{name} {share:.0%} of {n}" for name, _, _, (n, share), *_ in e["groups"]) for e in entries]
+    whole = answer.shares[answer.shares["group"] == ""].pivot(index="compound", columns="slice", values="share")
+    verdicts = verdicts.assign(by_group=by_group).join(whole.add_prefix("share_"), on="compound")
+    sizes = {"words": int(words["words"].sum()), "years": [int(words["year"].min()), int(words["year"].max())]}
+    provenance = {"format_version": FORMAT_VERSION} | provenance | {"corpus": provenance["corpus"] | sizes}
+    provenance |= {name: int(verdicts[name].sum()) for name in ("uses", "judged")}
+    rare = too_rare.rename_axis("compound").reset_index(name="uses")
+    return Atlas(verdicts, answer.shares, answer.groups, rare, sources, entries, answer.by, answer.notes, provenance)
+
+
+def _verdicts(answer: Answer, readings: dict[bytes, Reading], uses: pd.Series) -> pd.DataFrame:
+    table = with_readings(answer.verdicts.drop(columns="labelled"), readings, uses)
+    table = table.assign(
+        rank=pd.Series(range(1, len(table) + 1), table.index, "Int64").where(table["verdict"].isin(TURNED)),
+        evidence=np.where(table["documents"] < WEAK_BELOW, "weak", "fair"),
+        in_training=table["compound"].map(skeleton).isin(set(map(skeleton, held_out()["compound"].unique()))),
+        within_groups=table.get("within_groups", ""),
+    )
+    first = ["compound", "rank", "verdict", "reading", "within_groups", "evidence", "year", "year_low", "year_high"]
+    return table[[*first, *table.columns.drop(first)]]
+
+
+def _groups(counted: pd.DataFrame, year: int | None) -> list[list]:
+    """The largest groups' names, years, and uses and shares: in all and, given a year, on each side of it."""
+    names = counted["group"]
+    years, scores, rows = counted["year"].to_numpy(), counted["score"].to_numpy(), []
+    for name in names.value_counts().index[:MOST_GROUPS]:
+        inside = (names == name).to_numpy()
+        parts = [inside] if year is None else [inside, inside & (years < year), inside & (years >= year)]
+        shares = [[int(part.sum()), round(float(scores[part].mean()), 3) if part.any() else None] for part in parts]
+        rows.append([name, int(years[inside].min()), int(years[inside].max()), *shares])
+    return rows
+
+
+def _quotations(counted: pd.DataFrame, year: int | None) -> dict[str, list]:
+    return {
+        heading: [
+            [use.year, *quoting.excerpt(use), round(use.figurative, 2), use.source_row, _cited(use)]
+            for use in rows.itertuples()
+        ]
+        for heading, rows in quoting.quotations(counted[counted["quoted"]], year).items()
+    }
+
+
+def _cited(use: Any) -> str:
+    return ", ".join(filter(None, [use.author, use.document]))

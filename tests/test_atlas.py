@@ -1,0 +1,160 @@
+import json
+import re
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from history_uses import SENTENCES, reading_judge, turning, uses_of, words_of
+from typer.testing import CliRunner
+
+from compound_drift import StudyError, cli
+from compound_drift.approaches.figurative import judge
+from compound_drift.base.cache import file_digest
+from compound_drift.base.study import HOME
+from compound_drift.corpus.public.catalogue import read_catalogue
+from compound_drift.history import discovery, evidence, sampling
+from compound_drift.history.readings import both_sides, read_readings, with_readings
+from compound_drift.report import quoting
+
+PUBLISHED = HOME / "figures" / "atlas"
+HEADER = "compound,verdict,year,reading,reader,reason,use_ids\n"
+SOURCES = [
+    {"source": "novels", "terms": "CC BY 3.0", "genre": "fiction", "author": "</script><b>Ann"},
+    {"source": "novels", "terms": "CC BY-NC 4.0", "genre": "fiction", "mark": "Hush"},
+    {"source": "minutes", "genre": "=official", "mark": "Hush"},
+]
+
+
+@pytest.fixture
+def atlas(tmp_path, monkeypatch):
+    """Runs the command on a corpus in which each text that may not be quoted starts with "Hush"."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(discovery, "judge_uses", reading_judge)
+    lines = []
+    for i, (year, kind) in enumerate(turning(years=range(1855, 1945))):
+        fields = dict(SOURCES[i % 3])
+        start = fields.pop("mark", "Well") + ": "
+        sentences = ["gold mine".join(SENTENCES[kind]), *["salt mine".join(SENTENCES["literal"])] * (i % 4 == 0)]
+        lines.append({"id": f"text{year}", "year": year, "text": start + f" {start}".join(sentences)} | fields)
+    (tmp_path / "texts.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    (tmp_path / "list.txt").write_text("gold mine\nsalt mine\nred tape\n")
+
+    def run(*flags):
+        words = ["atlas", "texts.jsonl", "--list", "list.txt", *flags, "--out", "out", "--jobs", "1"]
+        result = CliRunner().invoke(cli.app, words, catch_exceptions=False)
+        summary, page = result.stdout.splitlines()
+        return summary, (tmp_path / page).read_text(encoding="utf-8")
+
+    return run
+
+
+def data_in(page):
+    return json.loads(re.search(r'id="data">(.*?)</script>', page, re.S)[1])
+
+
+def test_what_may_not_be_quoted_counts_and_is_in_no_file(atlas, tmp_path):
+    summary, page = atlas("--by", "genre")
+    assert summary == "Of 2 compounds, the judge finds a change in 1. None has been checked by reading."
+    assert not [path for path in (tmp_path / "out").iterdir() if "Hush" in path.read_text(encoding="utf-8")]
+    mine, salt = data_in(page)["entries"]
+    assert (mine["judged"], mine["withheld"], mine["evidence"], salt["evidence"]) == (90, 60, "fair", "weak")
+    assert [len(uses) for uses in mine["quotations"].values()] == [1, 4, 4]
+    assert mine["groups"][0] == ["fiction", 1855, 1943, [60, 0.5], [30, 0], [30, 1]]
+    assert page.count("counted, not quoted") == 2 and "licenses/by/3.0/" in page and "<b>Ann" not in page
+
+    row = pd.read_csv("out/verdicts.csv").iloc[0]
+    assert row[["compound", "rank", "year", "reading"]].tolist() == ["gold mine", 1, 1900, "not read"]
+    assert row[["share_1890", "share_1900", "within_groups"]].tolist() == [0, 1, "holds within groups"]
+    assert row["by_group"] == "fiction 50% of 60; =official 50% of 30"
+    assert pd.read_csv("out/too_rare.csv").to_numpy().tolist() == [["red tape", 0]]
+    made = json.loads((tmp_path / "out" / "provenance.json").read_text())
+    assert made["command"] == "compound-drift atlas texts.jsonl --list list.txt --by genre --out out"
+    assert made["inputs"] == {"list.txt": file_digest(tmp_path / "list.txt")}
+
+
+def test_a_reading_in_verdicts_csv_reaches_the_page(atlas):
+    atlas()
+    table = pd.read_csv("out/verdicts.csv", dtype=str)
+    table.loc[0, ["reading", "reader", "reason"]] = ["Not Real", "Ann", "All are mines."]
+    table.to_csv("read.csv", sep=";", index=False)
+    summary, page = atlas("--readings", "read.csv", "--quote-all")
+    assert summary.endswith("The 1 clearest, as read by Ann: not real 1.")
+    assert data_in(page)["entries"][0]["reason"] == "All are mines." and "Hush" in page
+
+
+def test_only_terms_that_ask_no_more_than_credit_allow_quoting():
+    closed = {each.source for each in read_catalogue().collections if not quoting.may_quote(each.terms)}
+    assert closed == {"un-debates", "life-histories"}
+    assert all(map(quoting.may_quote, ["Public Domain", "cc-by-4.0", " CC0 "]))
+    assert not any(map(quoting.may_quote, ["", "CC BY-SA", "CC BY NC", "not public domain", "public domain?"]))
+
+
+def test_an_excerpt_shows_where_it_was_cut():
+    use = SimpleNamespace(before="a b\nc ", match="gold-\nmine", after=", d e")
+    assert quoting.excerpt(use, 2) == ("… b c ", "gold- mine", ", d e")
+    assert quoting.excerpt(use, 1) == ("… c ", "gold- mine", ", d …")
+
+
+@pytest.mark.parametrize(
+    ("claim", "reading"),
+    [
+        ("Gold-Mine,turned figurative,1905,real,Ann,,u1", "real"),
+        ("gold mine,turned literal,1900,real,Ann,,", "not read"),
+        ("gold mine,turned figurative,1906,real,Ann,,", "not read"),
+        ("gold mine,turned figurative,1900,real,Ann,,u1 u9", "not read"),
+    ],
+)
+def test_a_reading_stands_only_for_the_change_that_was_read(tmp_path, capsys, claim, reading):
+    (path := tmp_path / "read.csv").write_text(HEADER + claim)
+    verdicts = pd.DataFrame(
+        [{"compound": "goldmine", "verdict": "turned figurative", "year_low": 1, "year_high": 1905}]
+    )
+    assert with_readings(verdicts, read_readings(path), pd.Series(["u1"]))["reading"].tolist() == [reading]
+    assert ("are not used" in capsys.readouterr().err) == (reading == "not read")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("compound,verdict,year\na b,turned literal,1900", "no column is called `reading`"),
+        (HEADER + "a b,turned literal,1900,yes,Ann,,", "row 2: the reading 'yes'"),
+        (HEADER + "a b,no change found,,real,Ann,,", "give the change that was read"),
+        (HEADER + "a b,turned literal,1900,real,,,", "who read it"),
+        (HEADER + "a b,turned literal,1900,real,Ann,,\nab,turned literal,1900,not real,Ann,,", "another reading"),
+    ],
+)
+def test_faulty_readings_are_refused(tmp_path, text, message):
+    (path := tmp_path / "read.csv").write_text(text)
+    with pytest.raises(StudyError, match=message):
+        read_readings(path)
+
+
+def test_the_sentences_to_read_are_drawn_blind_to_the_judge():
+    uses = uses_of([(year, "literal", f"text {year}") for year in range(1890, 1910) for _ in range(3)])
+    drawn = [
+        both_sides(evidence.counted(uses.assign(figurative=scores, other=0, label="")), 1892, 5)
+        for scores in (np.linspace(0, 1, 60), np.linspace(1, 0, 60))
+    ]
+    assert drawn[0]["use"].tolist() == drawn[1]["use"].tolist() and drawn[0]["year"].is_unique
+    assert drawn[0]["side"].tolist() == ["before"] * 2 + ["after"] * 5
+
+
+def test_a_rare_group_gets_its_turn_in_a_slice():
+    uses = uses_of([(1900, "literal")] * 40)
+    genres = pd.Series(["speech"] * 38 + ["fiction"] * 2)
+    assert genres[sampling.turns(uses, 10, genres) < 4].tolist().count("fiction") == 2
+
+
+def test_a_second_look_reads_no_use_again(monkeypatch):
+    chunks = set()
+
+    def read(texts, groups, *_):
+        chunks.update(tuple(texts[row] for row in rows) for rows in groups)
+        return np.zeros((len(texts), judge.load_file(judge.SHIPPED / judge.WEIGHTS)["head.weight"].shape[1]))
+
+    monkeypatch.setattr(judge, "read", read)
+    monkeypatch.setattr(discovery, "promising", lambda judged: ["gold mine"])
+    uses = uses_of(turning()).assign(before=lambda rows: rows["use"] + " ")
+    assert discovery.discover(uses, words_of(uses), with_examples=False).verdicts["judged"].tolist() == [50]
+    assert sorted(map(len, chunks)) == [20, 30]
