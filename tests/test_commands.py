@@ -218,6 +218,8 @@ def test_published_features_stand_in_for_the_corpus(inputs, scoring, tmp_path, c
     assert (smaller.task.classes["class_head"] == "low").sum() == 6 and "the controls that retrain" in results.left_out(
         smaller
     )
+    study.write_text(study.read_text() + "\n[figurative]\n")
+    assert features_of(set_up(study=study))[0].skipped["figurative"] == "the published features lack it"
     study.write_text(study.read_text().replace("[frequency]", ""))
     with pytest.raises(StudyError, match="cannot stand in"):
         features_of(set_up(study=study))
@@ -239,5 +241,6 @@ def test_the_open_studys_published_features_give_its_published_scores_and_contro
         [shown.loc[(row.approach, row.rating), row.control] for row in stored.itertuples()], abs=1e-5
     )
     shuffled = stored.loc[stored["control"] == "shuffled_time", "approach"]
-    assert set(shuffled.map(lambda name: registry.named(name).model)) == set(scoring.setup.study.controls.retrain)
+    retrain = set(scoring.setup.study.controls.retrain) - set(scoring.features.skipped)
+    assert set(shuffled.map(lambda name: registry.named(name).model)) == retrain
     assert all(len(scoring.features.side_table(name)) for name in SIDE_TABLES)

@@ -182,7 +182,8 @@ def test_the_ccoha_study_makes_the_papers_7264_settings(inputs, tmp_path, monkey
     )
     assert len(setup.study.targets.exclude) == 44 and setup.study.word2vec.runs == 5
     setup = replace(setup, study=setup.study.with_("slices", start=1850, end=1869, coarse=10))
-    features = features_of(setup)[0].table()
+    features = features_of(setup)[0]
+    features = features.table(approach.name for approach in features.approaches if approach.papers)
     settings = features[in_2025_grid(features)].drop_duplicates(SETTING)["approach"].value_counts()
     expected = {"frequency": 6, "productivity": 4, "cooccurrence": 270, "word2vec": 270, "topics": 54}
     expected |= dict.fromkeys(encoders.HUB_NAMES, 780) | {"DistilBERT": 420}

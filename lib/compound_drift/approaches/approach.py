@@ -58,8 +58,8 @@ class Approach:
         """What the study's table runs, which may be several approaches."""
         return [self]
 
-    def unavailable(self) -> str:
-        """Why this machine cannot run it, if it cannot."""
+    def unavailable(self, study: Study) -> str:
+        """Why it cannot run, on this machine or in this study, if it cannot."""
         return ""
 
     def prepare(self, plan: Plan) -> None:

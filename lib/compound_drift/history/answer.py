@@ -8,7 +8,7 @@ import pandas as pd
 
 from compound_drift.approaches.figurative.adapting import adapt, worth_labelling
 from compound_drift.approaches.figurative.errors import error_rates
-from compound_drift.approaches.figurative.judge import judge_uses
+from compound_drift.approaches.figurative.judge import JUDGED_LANGUAGES, judge_uses
 from compound_drift.base.cache import Cache
 from compound_drift.base.sheets import column_name
 from compound_drift.history import examples, groups, sampling, shares, verdicts
@@ -17,7 +17,6 @@ from compound_drift.history.evidence import FIGURATIVE, LITERAL, OTHER, Errors
 from compound_drift.history.labels import Label, label_column
 from compound_drift.language import get_language
 
-JUDGED_LANGUAGES = ("en",)  # those on which the judge has been measured
 USE_COLUMNS = ["use", "compound", "year", "before", "match", "after", "label", "figurative", "other", "document"]
 ROUND = 10  # the sheet has this many uses of each compound in turn
 

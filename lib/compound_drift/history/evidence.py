@@ -5,10 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from compound_drift.approaches.figurative.counting import is_other, score, units
+
 LITERAL, FIGURATIVE, OTHER = LABELS = ("literal", "figurative", "other")
-# Between these probabilities a use counts for both kinds. A mean of the probabilities themselves would make every
-# plain compound a little figurative, and a cut at one half would turn the judge's doubt into a sharp change.
-DOUBTFUL = (0.25, 0.75)
 Z = 1.96
 
 
@@ -19,26 +18,10 @@ class Errors(NamedTuple):
     false_literal: float = 0.0
 
 
-def score(probability: np.ndarray) -> np.ndarray:
-    """How much a use counts as figurative, from 0 to 1."""
-    low, high = DOUBTFUL
-    return np.clip((probability - low) / (high - low), 0, 1)
-
-
 def counted(uses: pd.DataFrame) -> pd.DataFrame:
     """The uses that are literal or figurative, with their `score`, their `unit`, and whether they are `labelled`."""
     kept = uses[uses["figurative"].notna() & ~is_other(uses)]
     return kept.assign(score=score(kept["figurative"].to_numpy(float)), unit=units(kept), labelled=kept["label"] != "")
-
-
-def is_other(uses: pd.DataFrame) -> pd.Series:
-    """Names and false matches."""
-    return uses["other"] > 0.5
-
-
-def units(uses: pd.DataFrame) -> pd.Series:
-    """Each use's document. Passages named `book#1` and `book#2` are of one document, if they are of one year."""
-    return uses["year"].astype(str) + " " + uses["document"].astype(str).str.replace(r"(?<=\S)#[^#/]*$", "", regex=True)
 
 
 def documents(uses: pd.DataFrame, *also: str) -> pd.DataFrame:

@@ -22,6 +22,7 @@ PARTS = {
 COMPOSITES = {"ADD": "sum", "MULT": "product", "COMB": "sum plus product"}
 SIMILARITIES = {
     "direct": "",
+    "share": "",
     "cos": "cosine",
     "cos-type": "cosine of mean vectors",
     "cos-token": "mean cosine of uses",
@@ -69,6 +70,8 @@ def measure_in_words(setting: Setting) -> str:
     vectors = vectors_in_words(setting["vectors"])
     if setting.get("similarity") == "direct":
         return f"{approach_in_words(setting['approach'])} of the {vectors}"
+    if setting.get("similarity") == "share":
+        return "change in the " * (setting.get("estimate") == "across") + "share of uses that are judged figurative"
     if setting["vectors"] in PARTS:
         return f"likeness of the {vectors} to itself a slice earlier"
     return f"likeness of {vectors}"
@@ -88,7 +91,7 @@ def details_in_words(setting: Setting) -> str:
 def setting_in_words(setting: Setting, details: bool = True) -> str:
     """Such as "likeness of head and sentence, by BERT (mean cosine of uses, layer 1, fine slices)"."""
     words = measure_in_words(setting)
-    if setting.get("similarity") != "direct":
+    if setting.get("similarity") not in ("direct", "share"):
         words += f", by {approach_in_words(setting['approach'])}"
     return f"{words} ({how})" if details and (how := details_in_words(setting)) else words
 

@@ -32,6 +32,8 @@ def in_units(rows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
     setting = rows.iloc[0]
     if setting["similarity"] == "direct":
         return rows.assign(value=rows["value"] * 1e6), "per million tokens"
+    if setting["similarity"] == "share":
+        return rows, "change in share" if setting["estimate"] == "across" else "share figurative"
     return rows, "likeness across time" if setting["estimate"] == "across" else "likeness"
 
 

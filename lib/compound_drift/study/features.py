@@ -23,7 +23,7 @@ from compound_drift.corpus.build import build_store
 from compound_drift.report import names
 from compound_drift.study.setup import Setup
 
-SIDE_TABLES = ("slices", "occurrences", "neighbours", "topics", "topic_graphs", "models")
+SIDE_TABLES = ("slices", "occurrences", "neighbours", "topics", "topic_graphs", "models", "judged_uses")
 # An approach gives those of these that its text allows; only a transformer has the second lot.
 VECTORS = ("comp", "modif", "head", *STATIC_PAIRS, *SUMMED_PAIRS, "comp-ADD", "comp-MULT", "comp-COMB")
 IN_SENTENCES = ("comp-cont", "modif-cont", "head-cont", "cont-ADD", "cont-MULT", "cont-COMB")
@@ -133,7 +133,7 @@ def _finished(approach: Approach, plan: Plan) -> Piece:
 def extract(plan: Plan) -> Features:
     """The features of a plan's study. Of two approaches that give one side table, the later one does."""
     approaches = registry.in_study(plan.study)
-    skipped = {approach.name: why for approach in approaches if (why := approach.unavailable())}
+    skipped = {approach.name: why for approach in approaches if (why := approach.unavailable(plan.study))}
     approaches = [approach for approach in approaches if approach.name not in skipped]
     side: dict[str, Callable[[Plan], pd.DataFrame]] = {"slices": coverage.slices, "occurrences": coverage.occurrences}
     side |= {name: make for approach in approaches for name, make in approach.side_tables().items()}

@@ -41,9 +41,9 @@ def published_features(setup: Setup) -> Features | None:
         raise StudyError(f"{folder} was written by a later release; upgrade compound-drift.")
     theirs = summary["settings"]
     # A table that a study lacks may be null or absent, whichever approaches its release had.
-    if any(
-        theirs["features"].get(name) != ours["features"].get(name) for name in theirs["features"] | ours["features"]
-    ):
+    made = {name: keys for name, keys in theirs["features"].items() if keys is not None or name == "slices"}
+    unpublished = {name: "the published features lack it" for name in study.tables if name not in made}
+    if any(keys != ours["features"].get(name) for name, keys in made.items()):
         raise StudyError(
             f"{corpus}: no such corpus. The features in {folder} cannot stand in for it, because they were made "
             "with other slices or approaches than the study file has now."
@@ -61,10 +61,12 @@ def published_features(setup: Setup) -> Features | None:
 
     classes = pd.read_csv(folder / "targets.csv", keep_default_na=False)
     same = (theirs["classes"] == ours["classes"], theirs["folds"] == ours["folds"])
+    # The first releases published no judged uses.
+    side_tables = [name for name in SIDE_TABLES if name != "judged_uses" or f"{name}.parquet" in checksums]
     return Features(
         {name: partial(finished, name) for name in summary["approaches"]},
-        {name: cache(partial(pd.read_parquet, folder / f"{name}.parquet")) for name in SIDE_TABLES},
-        {"reading the corpus": "it is not here"},
+        {name: cache(partial(pd.read_parquet, folder / f"{name}.parquet")) for name in side_tables},
+        {"reading the corpus": "it is not here"} | unpublished,
         publication=Publication(classes, pd.read_parquet(folder / "controls.parquet"), *same, checksums),
     )
 

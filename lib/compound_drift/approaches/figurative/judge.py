@@ -16,6 +16,7 @@ from compound_drift.base.cache import Cache, file_digest
 from compound_drift.base.messages import StudyError
 
 LABELS = ("literal", "figurative", "other")
+JUDGED_LANGUAGES = ("en",)  # those on which the judge has been measured
 SHIPPED = Path(__file__).with_name("shipped")
 FORMAT_VERSION = 1
 WEIGHTS, DESCRIPTION, HELD_OUT = "weights.safetensors", "judge.json", "held_out.parquet"
@@ -41,7 +42,7 @@ def judge_uses(
     if uses.empty:
         return Judged(np.empty(0), np.empty(0), np.empty((0, 0), np.float16))
     texts, groups, jobs = passages(uses), compound_rows(uses), jobs or cpu_count()
-    if language != "en":
+    if language not in JUDGED_LANGUAGES:
         return Judged(np.full(len(uses), np.nan), np.zeros(len(uses)), read(texts, groups, None, "", cache, jobs))
     pooling = Pooling(**describe(folder)["pooling"])
     vectors = read(texts, groups, folder / WEIGHTS, file_digest(folder / WEIGHTS), cache, jobs)
