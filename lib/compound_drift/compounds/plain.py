@@ -19,8 +19,8 @@ MEAN = "means?|avg|average|ratings?|scores?|compositionality|literality"
 Rows = list[tuple[int, dict[str, str]]]
 
 
-def plain_entries(sheet: Sheet, language: str) -> list[Entry]:
-    """An entry for each row that names a compound and does not say that it is other than noun-noun."""
+def plain_entries(sheet: Sheet, language: str, every_kind: bool = False) -> list[Entry]:
+    """An entry for each row that names a compound. Unless `every_kind`, not for one that is other than noun-noun."""
     key = next((name for name in NAMES if name in sheet.columns), None)
     if key is None:
         raise StudyError(f"{sheet.name}: no column is called `compound`. It has {', '.join(sheet.columns)}.")
@@ -38,7 +38,7 @@ def plain_entries(sheet: Sheet, language: str) -> list[Entry]:
         flag = row.get("noun_noun", "1").lower()
         if flag not in YES | NO:
             raise StudyError(f"{place}: noun_noun is {row['noun_noun'][:40]!r}, but must be 1 or 0.")
-        if flag in YES:
+        if flag in YES or every_kind:
             if not row[key]:
                 raise StudyError(f"{place}: the row names no compound.")
             spellings = [part.strip() for part in re.split(r"[;,|\n]", row.get("spellings", ""))]
@@ -46,7 +46,7 @@ def plain_entries(sheet: Sheet, language: str) -> list[Entry]:
                 name_in(spelling, place, language) for spelling in spellings if spelling.lower() not in NOT_GIVEN
             )
             name, values = name_in(row[key], place, language), values_in(row, place)
-            entries.append(Entry(name, sheet.name, line, values, others, True, says_kind="noun_noun" in row))
+            entries.append(Entry(name, sheet.name, line, values, others, flag in YES, says_kind="noun_noun" in row))
     if left_out := len(rows) - len(entries):
         notice(f"{sheet.name}: {left_out} of {len(rows)} rows are left out, as their noun_noun is not 1.")
     if sheet.bare and entries and {"compound", "compounds", "list", "words"} & set(entries[0].name.split()):

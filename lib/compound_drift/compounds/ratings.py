@@ -31,16 +31,21 @@ class Ratings:
     checksums: dict[str, str]
 
 
-def read_targets(settings: study.Targets, cache_root: Path, *, download: bool = True, language: str = "en") -> Ratings:
-    """The study's files or else the published ratings. `settings.exclude` is for retention, and not applied."""
+def read_targets(
+    settings: study.Targets, cache_root: Path, *, download: bool = True, language: str = "en", every_kind: bool = False
+) -> Ratings:
+    """The study's files or else the published ratings. `settings.exclude` is for retention, and not applied.
+
+    `every_kind` also keeps the compounds that a file marks as other than noun-noun, such as "black box".
+    """
     if settings.path:
         paths = list(dict.fromkeys(file for path in settings.path for file in _files(path)))
     elif settings.published_ratings:
         paths = _local_copy(settings, cache_root) or downloaded_files(cache_root, download)
     else:
         raise StudyError("The study names no compounds. Set `path` under [targets], or give --ratings.")
-    entries = [entry for path in paths for entry in _entries(path, language)]
-    by_name = _noun_compounds(entries)
+    entries = [entry for path in paths for entry in _entries(path, language, every_kind)]
+    by_name = _noun_compounds(entries, every_kind)
     targets = tuple(
         Target(
             name,
@@ -93,14 +98,14 @@ def _local_copy(settings: study.Targets, cache_root: Path) -> list[Path]:
     return _tables_in(folder) if folder.is_dir() else []
 
 
-def _entries(path: Path, language: str) -> list[Entry]:
+def _entries(path: Path, language: str, every_kind: bool) -> list[Entry]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise StudyError(f"{path}: larger than the limit of {MAX_BYTES >> 20} MiB for a table of compounds.")
         wanted = plain.WANTED | publishers.WANTED
         sheet = read_sheet(lambda: path.open("rb"), str(path), wanted, bare_column="compound", max_workbook=MAX_BYTES)
         if "compound" in sheet.columns or publishers.WANTED.isdisjoint(sheet.columns):
-            entries = plain.plain_entries(sheet, language)
+            entries = plain.plain_entries(sheet, language, every_kind)
         elif "compound_lemma" in sheet.columns:
             entries = publishers.cordeiro_entries(sheet)
         else:
@@ -112,9 +117,11 @@ def _entries(path: Path, language: str) -> list[Entry]:
     return entries
 
 
-def _noun_compounds(entries: list[Entry]) -> dict[str, list[Entry]]:
+def _noun_compounds(entries: list[Entry], every_kind: bool) -> dict[str, list[Entry]]:
     """Entries by name, sorted. A compound is left out if a file says that it is not noun-noun and none that it is."""
     groups = dict(sorted(map_reduce(entries, lambda entry: entry.name).items()))
+    if every_kind:
+        return groups
     verdicts = {name: {entry.noun_noun for entry in group} - {None} for name, group in groups.items()}
     kept = {name: group for name, group in groups.items() if verdicts[name] != {False}}
     if len(kept) < len(groups):
