@@ -16,6 +16,7 @@ from compound_drift.corpus.public.catalogue import read_catalogue
 from compound_drift.history import discovery, evidence, sampling
 from compound_drift.history.readings import both_sides, read_readings, with_readings
 from compound_drift.report import quoting
+from compound_drift.report.atlas import _shift
 
 PUBLISHED = HOME / "figures" / "atlas"
 HEADER = "compound,verdict,year,reading,reader,reason,use_ids\n"
@@ -158,3 +159,10 @@ def test_a_second_look_reads_no_use_again(monkeypatch):
     uses = uses_of(turning()).assign(before=lambda rows: rows["use"] + " ")
     assert discovery.discover(uses, words_of(uses), with_examples=False).verdicts["judged"].tolist() == [50]
     assert sorted(map(len, chunks)) == [20, 30]
+
+
+def test_the_page_warns_of_a_shift_of_genre():
+    genres = [json.dumps({"genre": name}) for name in ("fiction", "speech", "news", "speech", "fiction")]
+    words = pd.DataFrame({"year": [1900, 1900, 1950, 1950, 1960], "fields": genres, "words": [90, 10, 45, 50, 5]})
+    assert _shift(words, "genre").endswith("fiction is 90% of its words before 1950 and 5% since.")
+    assert _shift(words, None) == _shift(words.assign(year=1900), "genre") == ""

@@ -47,6 +47,7 @@ class Atlas:
     sources: pd.DataFrame
     entries: list[dict[str, Any]]
     by: str | None
+    shift: str  # of the groups over time, as a sentence
     notes: tuple[str, ...]
     provenance: dict[str, Any]
 
@@ -140,7 +141,20 @@ def compile_atlas(
     provenance = {"format_version": FORMAT_VERSION} | provenance | {"corpus": provenance["corpus"] | sizes}
     provenance |= {name: int(verdicts[name].sum()) for name in ("uses", "judged")}
     rare = too_rare.rename_axis("compound").reset_index(name="uses")
-    return Atlas(verdicts, answer.shares, answer.groups, rare, sources, entries, answer.by, answer.notes, provenance)
+    by, shift = answer.by, _shift(words, answer.by)
+    return Atlas(verdicts, answer.shares, answer.groups, rare, sources, entries, by, shift, answer.notes, provenance)
+
+
+def _shift(words: pd.DataFrame, by: str | None) -> str:
+    """The group whose part of the corpus differs most between its earlier and its later half, if by a quarter."""
+    sizes = words.groupby(["year", group_of(words["fields"], by or "")])["words"].sum().unstack(fill_value=0)
+    later = sizes.sum(axis=1).cumsum() > words["words"].sum() / 2
+    parts = sizes.groupby(later).sum().transform(lambda half: half / half.sum(), axis=1)
+    gaps = parts.max() - parts.min()
+    if gaps.max() < 0.25:
+        return ""
+    before, after = parts[name := gaps.idxmax()]
+    return f"The corpus changes too: {name} is {before:.0%} of its words before {later.idxmax()} and {after:.0%} since."
 
 
 def _verdicts(answer: Answer, readings: dict[bytes, Reading], uses: pd.Series) -> pd.DataFrame:
