@@ -2,7 +2,7 @@ STUDY ?= demo
 BIN := .venv/bin
 CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool) 2>/dev/null)))
 
-.PHONY: help reproduce test env lint lab bench publish
+.PHONY: help reproduce test env lint lab bench publish atlas
 help:  ## list the targets
 	@grep -h '^[a-z-]*:.*##' Makefile | sed 's/:.*## /\t/' | expand -t 14
 
@@ -38,3 +38,7 @@ bench: env  ## each fast path beside its baseline
 
 publish: env  ## copy a finished run's plots and tables to figures/<study>/
 	$(BIN)/python -m compound_drift.publish "$(STUDY)"
+
+atlas: env  ## rebuild figures/atlas/, after `compound-drift download public`
+	$(BIN)/compound-drift atlas public --list data/atlas/compounds.txt --by genre \
+		--readings data/atlas/readings.csv --out figures/atlas
