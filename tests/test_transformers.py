@@ -181,9 +181,12 @@ def test_stopping_at_a_layer_changes_no_value(folder):
     assert encode(loaded(folder, last_layer=0), USES, 256, 64).cosines == pytest.approx(whole[:, :1])
 
 
-def test_half_precision_is_close(folder):
+@pytest.mark.parametrize("native", [True, False])
+def test_half_precision_is_close_and_needs_the_processors_help(folder, monkeypatch, native):
+    monkeypatch.setattr(encoders, "has_bfloat16", lambda: native)
     whole = encode(loaded(folder), USES, 256, 64).cosines
-    assert encode(loaded(folder, half=True), USES, 256, 64).cosines == pytest.approx(whole, abs=0.01)
+    half = encode(loaded(folder, half=True), USES, 256, 64).cosines
+    assert half == pytest.approx(whole, abs=0.01) and np.array_equal(half, whole) != native
 
 
 def test_the_batch_is_halved_when_memory_runs_out(folder):

@@ -17,6 +17,7 @@ from torch.nn import functional
 
 from compound_drift.approaches.figurative.hub import Pinned
 from compound_drift.approaches.figurative.windows import COMPOUND, CONTEXT, MASK, PADDING, Windows
+from compound_drift.approaches.transformers.encoders import has_bfloat16
 
 LAYERS = 8  # higher ones turn to predicting words, and tell the two kinds of use apart no better
 FOCUS = 4
@@ -33,9 +34,8 @@ NORMS = {"mix_norm": "attention.output.LayerNorm", "down_norm": "output.LayerNor
 
 
 def fastest_type() -> torch.dtype:
-    """bfloat16 doubles the speed of a processor that has instructions for it, and slows any other."""
-    native = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
-    return torch.bfloat16 if native else torch.float32
+    """The type in which this processor multiplies matrices fastest."""
+    return torch.bfloat16 if has_bfloat16() else torch.float32
 
 
 def _unchanged(states: Tensor) -> Tensor:

@@ -131,6 +131,24 @@ class Encoder:
     layers: int  # those that are kept, with the embedding layer
 
 
+def has_bfloat16() -> bool:
+    """bfloat16 doubles the speed of a processor that has instructions for it, and slows any other."""
+    import torch
+
+    return getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
+
+
+def _multiply_in_bfloat16(model: Any) -> None:
+    """Only the matrices: the sums between layers stay in float32, where small differences survive."""
+    import torch
+
+    for layer in model.modules():
+        if isinstance(layer, torch.nn.Linear):
+            layer.bfloat16()
+            layer.register_forward_pre_hook(lambda _, inputs: inputs[0].bfloat16())
+            layer.register_forward_hook(lambda _, __, output: output.float())
+
+
 @lru_cache(1)
 def load(checkpoint: Checkpoint, device: str = "cpu", half: bool = False, last_layer: int | None = None) -> Encoder:
     """A checkpoint, ready to encode up to `last_layer`, or an error that says why it cannot be."""
@@ -159,7 +177,7 @@ def load(checkpoint: Checkpoint, device: str = "cpu", half: bool = False, last_l
             config=config,
             local_files_only=offline,
             output_loading_info=True,
-            dtype=torch.float16 if half else torch.float32,
+            dtype=torch.float16 if half and device != "cpu" else torch.float32,
         )
         # With a space before it, a word is split alike at a sentence's start and inside it.
         tokenizer = transformers.AutoTokenizer.from_pretrained(
@@ -176,6 +194,8 @@ def load(checkpoint: Checkpoint, device: str = "cpu", half: bool = False, last_l
         raise refuse(f"it has no tokenizer files (tokenizer.json or vocab.txt). {advice}")
     if len(tokenizer) > config.vocab_size or not tokenizer.is_fast:
         raise refuse(f"the tokenizer of {checkpoint.tokenizer} does not fit it, or gives no word positions. {advice}")
+    if half and device == "cpu" and has_bfloat16():
+        _multiply_in_bfloat16(model)
     try:
         return Encoder(model.to(device).eval(), tokenizer, kept + 1)
     except torch.OutOfMemoryError as error:

@@ -150,6 +150,6 @@ def encode_compound(folder: Path, uses: list[Use], checkpoint: Checkpoint, setti
 
     torch.set_num_threads(1)
     device = encoders.claim_device(device)
-    encoder = encoders.load(checkpoint, device, settings.half_precision and device != "cpu", settings.last_layer)
+    encoder = encoders.load(checkpoint, device, settings.half_precision, settings.last_layer)
     batch_tokens = settings.batch_tokens or (CPU_BATCH if device == "cpu" else GPU_BATCH)
     encode(encoder, uses, settings.max_subwords, batch_tokens).save(folder)
