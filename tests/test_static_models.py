@@ -175,6 +175,18 @@ def test_repeated_contexts_are_one_weighted_edge_and_rare_ones_none(corpus_of, t
     assert topics.Graph.load(tmp_path).counts.tolist() == [50] * 20
 
 
+def test_topic_vectors_have_the_counts_that_the_graph_left_out(corpus_of, values_of, monkeypatch):
+    def each_word_a_topic(folder, graph, seed):
+        assert len(topics.Graph.load(graph).counts) == 2
+        np.save(folder / "blocks.npy", np.arange(len(topics.Graph.load(graph).words))[None])
+
+    monkeypatch.setattr(topics, "fit", each_word_a_topic)
+    monkeypatch.setattr(topics, "available", lambda: True)
+    written = "gold/N mine/N dig/V | " * 3 + "gold/N mine/N buy/V | gold/N dig/V" + " | gold/N buy/V" * 3
+    values = values_of(corpus_of({1900: [written]}, "gold mine"), "topics", topics={"max_edges": 2})
+    assert values["cos", "comp-modif", "h0", 1900] == pytest.approx(0.6)  # (3, 1) and (1, 3)
+
+
 @pytest.mark.skipif(not topics.available(), reason="graph-tool is not installed")
 def test_block_model_recovers_planted_topics_beside_torch(tmp_path):
     """Torch's OpenMP is loaded here, and graph-tool's in the other process."""
@@ -184,14 +196,27 @@ def test_block_model_recovers_planted_topics_beside_torch(tmp_path):
     theme = np.arange(45) % 3
     counts = np.random.default_rng(0).poisson(np.where(theme[:30, None] == theme, 4, 0.05))
     nodes, contexts = np.nonzero(counts)
-    np.savez(
-        tmp_path / "graph.npz", nodes=nodes, contexts=contexts, counts=counts[nodes, contexts], words=theme, node_of=0
-    )
+    np.savez(tmp_path / "graph.npz", nodes=nodes, contexts=contexts, counts=counts[nodes, contexts], words=theme)
     fits = []
     for _ in range(2):
         topics.fit(tmp_path, tmp_path, seed=0)
         fits.append(np.load(tmp_path / "blocks.npy"))
-    assert fits[0].shape == (3, 45) and (fits[0] == fits[1]).all()
+    assert fits[0].shape[1] == 45 and not fits[0][-1].any() and (fits[0] == fits[1]).all()
     assert len(set(fits[0][0])) == len(set(zip(fits[0][0], theme, strict=True))) == 3
-    shares = topics.topic_counts(topics.Graph.load(tmp_path), fits[0][0]).toarray()
-    assert shares[0, fits[0][0][0]] == counts[0, theme == 0].sum() and not shares[-1].any()
+    shares = topics.topic_counts(csr_array(counts), fits[0][0]).toarray()
+    assert shares[0, fits[0][0][0]] == counts[0, theme == 0].sum()
+
+
+@pytest.mark.parametrize(
+    ("sizes", "expected"),
+    [
+        ([1800, 900, 350, 120, 60, 20, 6, 1, 1], [1800, 120, 20]),
+        ([3088, 83, 9, 1], [3088, 83, 9]),
+        ([40, 12, 12, 3, 1], [40, 12, 3]),
+        ([3, 1, 1], [3]),
+        ([], []),
+    ],
+)
+def test_topic_levels_are_those_nearest_the_papers_in_size(sizes, expected):
+    hierarchy = np.array([np.arange(4000) % size for size in sizes])
+    assert [len(set(level)) for level in topics.three_levels(hierarchy)] == expected

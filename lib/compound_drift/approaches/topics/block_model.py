@@ -8,11 +8,9 @@ import warnings
 
 import numpy as np
 
-LEVELS = 3
-
 
 def fit(nodes: np.ndarray, contexts: np.ndarray, counts: np.ndarray, seed: int) -> np.ndarray:
-    """Each context's block at each level, for the bipartite graph with these edges and multiplicities."""
+    """Each context's block at every level, for the bipartite graph with these edges and multiplicities."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)  # about drawing, which is not installed
         import graph_tool.all as gt  # `graph_tool.inference` alone fails with a circular import
@@ -28,8 +26,7 @@ def fit(nodes: np.ndarray, contexts: np.ndarray, counts: np.ndarray, seed: int) 
     side = graph.new_vertex_property("int", vals=np.arange(graph.num_vertices()) >= first_context)
     base = {"eweight": multiplicity, "deg_corr": True, "clabel": side, "pclabel": side}
     state = gt.minimize_nested_blockmodel_dl(graph, state_args=base)
-    top = len(state.get_levels()) - 1
-    levels = [state.project_partition(min(level, top), 0).a[first_context:] for level in range(LEVELS)]
+    levels = [state.project_partition(level, 0).a[first_context:].copy() for level in range(len(state.get_levels()))]
     return np.array([np.unique(level, return_inverse=True)[1] for level in levels])
 
 

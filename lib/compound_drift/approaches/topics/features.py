@@ -7,6 +7,7 @@ import pandas as pd
 
 from compound_drift.approaches.approach import Approach, Param, SideTables
 from compound_drift.approaches.census import Census
+from compound_drift.approaches.cooccurrence.counting import Counter
 from compound_drift.approaches.cooccurrence.features import window
 from compound_drift.approaches.plan import ROWS, Comparison, Plan
 from compound_drift.approaches.similarity import as_values, cosines, paired_counts
@@ -18,7 +19,7 @@ from compound_drift.base.messages import notice
 from compound_drift.base.study import Slice
 from compound_drift.compounds.joining import ROLES, JoinedCorpus
 
-VERSION = 1
+VERSION = 2
 TOP_WORDS = 8
 LEVEL = Param("level", "h")
 
@@ -29,26 +30,35 @@ def _write_graph(
     topics.build_graph(folder, corpus, spans, census.frequencies(len(corpus.vocabulary)), settings, reach)
 
 
-def _write(folder: Path, corpus: JoinedCorpus, comparisons: list[Comparison], graph_folder: Path, model: Path) -> None:
-    graph, spans = topics.Graph.load(graph_folder), [c.spans[0] for c in comparisons if c.within]
+def _write(
+    folder: Path, corpus: JoinedCorpus, comparisons: list[Comparison], graph_folder: Path, model: Path, reach: int
+) -> None:
+    graph, vocabulary = topics.Graph.load(graph_folder), corpus.vocabulary
+    # The cap on edges is for the fit alone. A target's few edges would seldom share a topic with another's.
+    counts = {
+        span: Counter(corpus.joined(span), graph.words, len(vocabulary), reach).around_targets(vocabulary)
+        for span in {span for comparison in comparisons for span in comparison.spans}
+    }
     weight = np.bincount(graph.contexts, graph.counts)
     rows, described = [], []
-    for level, blocks in enumerate(np.load(model / "blocks.npy")):
+    for level, blocks in enumerate(topics.three_levels(np.load(model / "blocks.npy"))):
         for topic in range(blocks.max() + 1):
             members = np.flatnonzero(blocks == topic)
             top = graph.words[members[np.argsort(-weight[members], kind="stable")[:TOP_WORDS]]]
-            words = ", ".join(corpus.vocabulary.lemmas.iloc[top])
+            words = ", ".join(vocabulary.lemmas.iloc[top])
             described.append((LEVEL.text(level), topic, len(members), int(weight[members].sum()), words))
         if blocks.max() == 0:
             continue
-        counts = topics.topic_counts(graph, blocks)
+        vectors = {
+            span: {node: topics.topic_counts(of_span[node], blocks) for node in topics.NODES}
+            for span, of_span in counts.items()
+        }
         for comparison in comparisons:
-            nodes = [graph.node_of[spans.index(span)] for span in comparison.spans]
-            vectors = [{name: counts[node] for name, node in zip(topics.NODES, each, strict=True)} for each in nodes]
+            first, last = vectors[comparison.spans[0]], vectors[comparison.spans[-1]]
             if comparison.within:
-                values = paired_counts(vectors[0])
+                values = paired_counts(first)
             else:
-                values = {role: cosines(vectors[0][role], vectors[1][role]) for role in ROLES}
+                values = {role: cosines(first[role], last[role]) for role in ROLES}
             rows.append(comparison.rows(as_values(values, param=LEVEL.text(level)), "", corpus.names))
     table.write_parquet(table.concat(rows), folder / ROWS)
     words_table = pd.DataFrame(described, columns=["param", "topic", "contexts", "edges", "top_words"])
@@ -92,8 +102,10 @@ class TopicModel(Approach):
     def pieces(self, plan: Plan) -> list[Piece]:
         pieces, seed = [], plan.study.seed
         for name, graph in _graphs(plan).items():
-            model = plan.cache.piece("topics", (topics.VERSION, seed), topics.fit, graph.folder, seed, needs=(graph,))
-            arguments = ([each for each in plan.comparisons() if each.granularity == name], graph.folder, model.folder)
+            key = (topics.FIT_VERSION, seed)
+            model = plan.cache.piece("topics", key, topics.fit, graph.folder, seed, needs=(graph,))
+            comparisons = [each for each in plan.comparisons() if each.granularity == name]
+            arguments = (comparisons, graph.folder, model.folder, window(plan.study))
             pieces.append(plan.piece("topic features", (VERSION, name), _write, *arguments, needs=[graph, model]))
         return pieces
 

@@ -17,7 +17,10 @@ from compound_drift.base.study import Slice, Table
 from compound_drift.compounds.joining import ROLES, JoinedCorpus
 
 VERSION = 1
+FIT_VERSION = 2
 NODES = (*ROLES, "preposition")
+# The 2025 paper's second and third levels have 83 and 9 topics on coarse slices, and 103 and 20 on fine ones.
+BROADER_SIZES = (92, 13)
 
 
 class Topics(Table):
@@ -35,11 +38,11 @@ class Graph(NamedTuple):
     contexts: np.ndarray
     counts: np.ndarray
     words: np.ndarray  # for each context, its number in the vocabulary
-    node_of: np.ndarray  # slice, NODES, target -> node, or -1
 
     @classmethod
     def load(cls, folder: Path) -> "Graph":
-        return cls(**np.load(folder / "graph.npz"))
+        with np.load(folder / "graph.npz") as stored:
+            return cls(*(stored[name] for name in cls._fields))
 
 
 def shares(degrees: np.ndarray, total: int) -> np.ndarray:
@@ -76,7 +79,7 @@ def build_graph(
     contexts = vocabulary.in_order(vocabulary.is_content & (frequencies >= settings.min_context_count))
     # A constituent that several targets share is one node.
     identities = np.concatenate([*(vocabulary.roles[role] for role in ROLES), len(vocabulary) + np.arange(targets)])
-    _, distinct, row_of = np.unique(identities, return_index=True, return_inverse=True)
+    _, distinct = np.unique(identities, return_index=True)
     counts, weights = [], []
     for span in spans:
         joined = corpus.joined(span)
@@ -88,16 +91,13 @@ def build_graph(
     rows, columns, multiplicities = strongest_edges(
         vstack(counts, format="csr"), vstack(weights, format="csr"), settings.max_edges
     )
-    (used_rows, nodes), (used_columns, edges_to) = (np.unique(ends, return_inverse=True) for ends in (rows, columns))
-    node_of = np.full((len(spans), len(distinct)), -1)
-    node_of.flat[used_rows] = np.arange(len(used_rows))
-    by_target = node_of[:, row_of].reshape(len(spans), len(NODES), targets)
-    graph = Graph(nodes, edges_to, multiplicities, contexts[used_columns], by_target)
+    used_columns, edges_to = np.unique(columns, return_inverse=True)
+    graph = Graph(np.unique(rows, return_inverse=True)[1], edges_to, multiplicities, contexts[used_columns])
     np.savez(folder / "graph.npz", **graph._asdict())
 
 
 def fit(folder: Path, graph: Path, seed: int) -> None:
-    """Write blocks.npy: level, context -> topic."""
+    """Write blocks.npy, the whole hierarchy: level, context -> topic."""
     if not len(Graph.load(graph).counts):
         np.save(folder / "blocks.npy", np.empty((0, 0), int))
         return
@@ -110,7 +110,19 @@ def fit(folder: Path, graph: Path, seed: int) -> None:
         raise StudyError(f"graph-tool failed to fit the topics ({cause[0]}). If memory ran out, lower max_edges.")
 
 
-def topic_counts(graph: Graph, blocks: np.ndarray) -> csr_array:
-    """How many of each node's edges fall into each topic. The last row, node -1, is empty."""
-    shape = (graph.nodes.max() + 2, blocks.max() + 1)
-    return csr_array((graph.counts, (graph.nodes, blocks[graph.contexts])), shape=shape)
+def three_levels(hierarchy: np.ndarray) -> list[np.ndarray]:
+    """The lowest level, and the broader ones whose sizes are nearest to the paper's, by their ratio.
+
+    The paper's levels each have a tenth of the last one's topics or fewer. Ours have about half, so the first three
+    would all be narrow.
+    """
+    levels = list(hierarchy[:1])
+    for size in BROADER_SIZES:
+        if broader := [level for level in hierarchy if 0 < level.max() < levels[-1].max()]:
+            levels.append(min(broader, key=lambda level: abs(np.log((level.max() + 1) / size))))
+    return levels
+
+
+def topic_counts(counts: csr_array, blocks: np.ndarray) -> csr_array:
+    """Counts by context, summed by topic."""
+    return csr_array(counts @ csr_array((np.ones(len(blocks)), (np.arange(len(blocks)), blocks))))
