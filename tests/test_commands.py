@@ -190,7 +190,9 @@ def test_a_parameter_of_the_wrong_type_is_named(name, value):
 
 
 def test_published_features_stand_in_for_the_corpus(inputs, scoring, tmp_path, capsys):
-    study = planted.write_study(tmp_path / "study.toml", inputs, planted.COUNTS, top='stored_features = "stored"\n')
+    study = planted.write_study(
+        tmp_path / "study.toml", inputs, planted.COUNTS + "[ppmi]\n", top='stored_features = "stored"\n'
+    )
     original = scoring_of(set_up(study=study, cache=scoring.setup.cache.root, out=tmp_path / "out", jobs=1))
     for name in ("figures", "tables"):
         (tmp_path / "out" / name).mkdir(parents=True)
@@ -211,20 +213,24 @@ def test_published_features_stand_in_for_the_corpus(inputs, scoring, tmp_path, c
     again = replace(again, task=replace(again.task, listed=None))
     with pytest.raises(StudyError, match="without the ratings"):
         publish(again, home=tmp_path / "elsewhere")
-    assert len(controls.retrained(scoring_of(set_up(study=study, ratings=inputs / "ratings.tsv", jobs=1)))) == 12
+    rerated = controls.retrained(scoring_of(set_up(study=study, ratings=inputs / "ratings.tsv", jobs=1)))
+    assert len(rerated) == len(controls.retrained(original)) >= 12
 
     study.write_text(study.read_text().replace("class_size = 12", "class_size = 6"))
     smaller = scoring_of(set_up(study=study, jobs=1))
     assert (smaller.task.classes["class_head"] == "low").sum() == 6 and "the controls that retrain" in results.left_out(
         smaller
     )
+    study.write_text(study.read_text().replace("[ppmi]", ""))
+    fewer, _ = features_of(set_up(study=study))
+    assert list(fewer.pieces) == [name for name in original.features.pieces if name != "ppmi"] != []
     study.write_text(study.read_text().replace("[frequency]", ""))
     with pytest.raises(StudyError, match="cannot stand in"):
         features_of(set_up(study=study))
 
 
 def test_the_open_studys_published_features_give_its_published_scores_and_controls(tmp_path):
-    text = (HOME / "data" / "studies" / "open.toml").read_text()
+    text = (HOME / "data" / "studies" / "open.toml").read_text().replace("half_precision = true", "")
     (tmp_path / "study.toml").write_text(text.replace("../open", "open").replace("../../../shared/data/", "absent/"))
     shutil.copytree(HOME / "data" / "open", tmp_path / "open")
     scoring, figures = scoring_of(set_up(study=tmp_path, jobs=1)), HOME / "figures" / "open"

@@ -142,6 +142,11 @@ def test_controls_take_away_what_they_should(scoring, monkeypatch):
     assert lowest.drop("shuffled_time").tolist() == [1, 1, 1] and lowest["shuffled_time"] < 0.9
 
 
+def test_the_best_setting_always_gets_shuffled_time(inputs, tmp_path):
+    scores = controls.retrained(small_run(inputs, tmp_path, "[ppmi]\n[controls]\nretrain = []\n"))
+    assert set(scores["control"]) == {"unaltered", "shuffled_time"}
+
+
 def test_equal_occurrences_are_counted_in_the_slice_itself(corpus_of, tmp_path):
     """One use in each of two decades makes two in the coarse slice."""
     corpus = corpus_of({year: ["a/N b/N c/V | a/N c/V | b/N c/V"] for year in (1900, 1910)}, "a b", equal=2)
@@ -151,10 +156,11 @@ def test_equal_occurrences_are_counted_in_the_slice_itself(corpus_of, tmp_path):
     assert set(rows["granularity"]) == {"coarse"} and set(rows["similarity"]) == {"cos", "nn-share", "nn-cos"}
 
 
-def test_a_study_of_frequency_alone_has_no_controls(inputs, tmp_path):
+def test_a_study_of_frequency_alone_gets_shuffled_time_too(inputs, tmp_path):
     scoring = small_run(inputs, tmp_path, "[frequency]\n", out=tmp_path / "out")
     results.write_results(scoring, Outputs(tmp_path / "out"))
-    assert controls.control_scores(scoring).empty and (scoring.setup.out / "scores.parquet").exists()
+    assert "shuffled_time" in set(controls.control_scores(scoring)["control"])
+    assert (scoring.setup.out / "scores.parquet").exists()
 
 
 def test_the_ccoha_study_makes_the_papers_7264_settings(inputs, tmp_path, monkeypatch):

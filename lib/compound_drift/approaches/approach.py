@@ -46,7 +46,7 @@ class Approach:
     papers = frozenset[int]()  # the years of those whose grids have it
     param = Param("", "")
     portable = True  # whether it takes a new compound without retraining
-    model = ""  # what `retrain` under [controls] calls it; without one it gets no controls
+    model = ""  # what `retrain` under [controls] calls it; without one, only the study's best gets controls
     separable = True  # whether a constituent can be counted apart from its compound
     trace_rank = 0  # a trace shows each family's lowest
 

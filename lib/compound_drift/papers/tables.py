@@ -87,7 +87,7 @@ def class_ranges(members: pd.DataFrame) -> pd.DataFrame:
 
 
 def best_scores(best: pd.DataFrame) -> pd.DataFrame:
-    columns = ["approach", "rating", "settings", "accuracy", "corrected", "low", "high", "permuted"]
+    columns = ["approach", "rating", "settings", "accuracy", "corrected", "low", "high", "permuted", "permuted_of"]
     table = best[columns].rename(columns={"low": "corrected_low", "high": "corrected_high"})
     table.insert(0, "family", [family(name) if name != "all" else "whole grid" for name in table["approach"]])
     return beside_paper(table, published("2025_table2"), ["approach", "rating"])

@@ -16,7 +16,7 @@ CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u200b\u200e\u200f\u2028-\u202e\u2066-\
 PAPER, JOINED = "paper_", "\N{NO-BREAK SPACE}"
 YEARS = {"slice", "year", "last_year", "first_slice", "last_slice", "paper", "topic"}
 # These are for programs, or repeat another column.
-UNSHOWN = ["basis", "family", "reason", "permuted_of", "permuted_max"]
+UNSHOWN = ["basis", "family", "reason", "permuted_max"]
 HEADINGS = {
     "slice": "first year",
     "granularity": "slices",
@@ -26,6 +26,7 @@ HEADINGS = {
     "sd": "standard deviation",
     "spearman": "Spearman's ρ",
     "permuted": "on shuffled labels",
+    "permuted_of": "settings searched there",
     "corrected": "corrected for the search",
     "contexts": "context words",
     "cooccurrences": "co-occurrences",

@@ -51,13 +51,14 @@ def in_short(scores: pd.DataFrame, foremost: list[str]) -> Figure:
 @plot
 def selection(best: pd.DataFrame) -> Figure:
     approaches, ratings = list(best["approach"].unique()), list(best.groupby("rating", sort=False))
+    fewer = " (of fewer settings)" * bool((best["permuted_of"] < best["settings"]).any())
     figure, axes = panels(len(ratings), 3, 3.3, 1 + 0.27 * len(approaches), sharex=True, sharey=True)
     for ax, (rating, rows) in zip(axes, ratings, strict=True):
         places = rows["approach"].map(approaches.index)
         ax.hlines(places, rows["low"], rows["high"], color=BLUE, alpha=0.5)
         ax.plot(rows["accuracy"], places, "D", color=VERMILION, label="best setting")
         ax.plot(rows["corrected"], places, "o", color=BLUE, label="corrected for the search (95% interval)")
-        ax.plot(rows["permuted"], places, "x", color=BLACK, label="best on shuffled labels")
+        ax.plot(rows["permuted"], places, "x", color=BLACK, label=f"best on shuffled labels{fewer}")
         _rows(ax, list(map(names.approach_in_words, approaches)), 0.5)
         ax.set(title=f"{rating} rating", xlabel="accuracy")
     axes[0].set_ylabel("approach")

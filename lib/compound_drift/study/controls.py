@@ -18,11 +18,11 @@ CONTROLS = (*RETRAINED, "grouped_folds", "missing_pattern", "frequency_alone")
 
 
 def leading_settings(scoring: Scoring) -> list[dict[str, str]]:
-    """Each model's best diachronic setting, for the first rating that has classes."""
+    """Each model's best diachronic setting for the first rating that has classes, and the study's. The best first."""
     best = matching(scoring.best, rating=scoring.task.rating).query("approach != 'all'")
-    best = best.assign(model=registry.attribute(best, "model")).query("model != ''")
-    best = best.sort_values("accuracy", ascending=False, kind="stable").groupby("model").head(1)
-    return best[SETTING].sort_index().to_dict("records")
+    best = best.assign(model=registry.attribute(best, "model")).sort_values("accuracy", ascending=False, kind="stable")
+    leads = (best["model"] != "") | best.index.isin(best.index[:1])
+    return best[leads].groupby("model").head(1)[SETTING].to_dict("records")
 
 
 def _altered(plan: Plan, setting: dict[str, str], control: str) -> Plan:
@@ -47,12 +47,16 @@ def _scored(task: Task, rows: pd.DataFrame, control: str, **options: object) -> 
 
 
 def _retrained(scoring: Scoring, plan: Plan) -> Iterator[pd.DataFrame]:
-    for setting in leading_settings(scoring):
+    for place, setting in enumerate(leading_settings(scoring)):
         approach = registry.named(setting["approach"])
-        if approach.model not in plan.study.controls.retrain:
+        if approach.model in plan.study.controls.retrain:
+            wanted = RETRAINED[: None if approach.separable else -1]
+        elif place == 0:  # whether the headline figure owes anything to history is always asked
+            wanted = ("unaltered", "shuffled_time")
+        else:
             yield _scored(scoring.task, scoring.features.rows([setting]), "unaltered")
             continue
-        for control in RETRAINED[: None if approach.separable else -1]:
+        for control in wanted:
             altered = extract(_altered(plan, setting, control)).table([approach.name])
             yield _scored(scoring.task, concat([matching(altered, **setting)]), control)
 

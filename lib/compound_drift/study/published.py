@@ -1,11 +1,13 @@
 """A study's published features, which stand in for its corpus where that is absent."""
 
 import json
+from collections.abc import Iterable
 from functools import cache, partial
 from pathlib import Path
 
 import pandas as pd
 
+from compound_drift.approaches import registry
 from compound_drift.approaches.plan import ROWS
 from compound_drift.base import feature_table as table
 from compound_drift.base.cache import Piece, file_digest
@@ -15,6 +17,7 @@ from compound_drift.study.features import SIDE_TABLES, Features, Publication
 from compound_drift.study.setup import Setup
 
 FORMAT_VERSION = 1
+SPEED_KEYS = {"half_precision", "batch_tokens"}  # they move only last digits
 
 
 def _settings(study: Study) -> dict:
@@ -25,6 +28,12 @@ def _settings(study: Study) -> dict:
         "classes": [study.targets.class_size, list(study.targets.exclude)],
         "folds": [study.fold_seed, study.classification.folds, study.classification.repeats],
     }
+
+
+def _method(settings: dict, tables: Iterable[str]) -> dict:
+    """What decides some approaches' features. A table that a study lacks may be null or absent."""
+    given = {name: keys for name in tables if (keys := settings["features"].get(name)) is not None}
+    return {name: {key: keys[key] for key in keys.keys() - SPEED_KEYS} for name, keys in given.items()}
 
 
 def _split(folder: Path, path: Path, approach: str) -> None:
@@ -40,10 +49,11 @@ def published_features(setup: Setup) -> Features | None:
     if summary["format_version"] > FORMAT_VERSION:
         raise StudyError(f"{folder} was written by a later release; upgrade compound-drift.")
     theirs = summary["settings"]
-    # A table that a study lacks may be null or absent, whichever approaches its release had.
-    if any(
-        theirs["features"].get(name) != ours["features"].get(name) for name in theirs["features"] | ours["features"]
-    ):
+    # A copy of the study file from an earlier release lacks the approaches that were added since.
+    unasked = [each for each in registry.APPROACHES if not each.papers and each.table not in study.tables]
+    tables = {*theirs["features"], *ours["features"]} - {each.table for each in unasked}
+    approaches = [name for name in summary["approaches"] if registry.named(name) not in unasked]
+    if _method(theirs, tables) != _method(ours, tables):
         raise StudyError(
             f"{corpus}: no such corpus. The features in {folder} cannot stand in for it, because they were made "
             "with other slices or approaches than the study file has now."
@@ -61,11 +71,13 @@ def published_features(setup: Setup) -> Features | None:
 
     classes = pd.read_csv(folder / "targets.csv", keep_default_na=False)
     same = (theirs["classes"] == ours["classes"], theirs["folds"] == ours["folds"])
+    controls = pd.read_parquet(folder / "controls.parquet")
+    controls = controls[controls["approach"].isin(approaches)].reset_index(drop=True)
     return Features(
-        {name: partial(finished, name) for name in summary["approaches"]},
+        {name: partial(finished, name) for name in approaches},
         {name: cache(partial(pd.read_parquet, folder / f"{name}.parquet")) for name in SIDE_TABLES},
         {"reading the corpus": "it is not here"},
-        publication=Publication(classes, pd.read_parquet(folder / "controls.parquet"), *same, checksums),
+        publication=Publication(classes, controls, *same, checksums),
     )
 
 
