@@ -49,9 +49,11 @@ def published_features(setup: Setup) -> Features | None:
     if summary["format_version"] > FORMAT_VERSION:
         raise StudyError(f"{folder} was written by a later release; upgrade compound-drift.")
     theirs = summary["settings"]
+    made = {"slices", *(name for name, keys in theirs["features"].items() if keys is not None)}
+    unpublished = {name: "the published features lack it" for name in study.tables if name not in made}
     # A copy of the study file from an earlier release lacks the approaches that were added since.
     unasked = [each for each in registry.APPROACHES if not each.papers and each.table not in study.tables]
-    tables = {*theirs["features"], *ours["features"]} - {each.table for each in unasked}
+    tables = made - {each.table for each in unasked}
     approaches = [name for name in summary["approaches"] if registry.named(name) not in unasked]
     if _method(theirs, tables) != _method(ours, tables):
         raise StudyError(
@@ -73,10 +75,12 @@ def published_features(setup: Setup) -> Features | None:
     same = (theirs["classes"] == ours["classes"], theirs["folds"] == ours["folds"])
     controls = pd.read_parquet(folder / "controls.parquet")
     controls = controls[controls["approach"].isin(approaches)].reset_index(drop=True)
+    # The first releases published no judged uses.
+    side_tables = [name for name in SIDE_TABLES if name != "judged_uses" or f"{name}.parquet" in checksums]
     return Features(
         {name: partial(finished, name) for name in approaches},
-        {name: cache(partial(pd.read_parquet, folder / f"{name}.parquet")) for name in SIDE_TABLES},
-        {"reading the corpus": "it is not here"},
+        {name: cache(partial(pd.read_parquet, folder / f"{name}.parquet")) for name in side_tables},
+        {"reading the corpus": "it is not here"} | unpublished,
         publication=Publication(classes, controls, *same, checksums),
     )
 
