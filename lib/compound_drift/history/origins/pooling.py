@@ -21,7 +21,7 @@ class Estimate(NamedTuple):
 
 
 def _with_interval(estimate: float, pulls: pd.Series, rows: pd.DataFrame) -> Estimate:
-    """`pulls` are each row's part in the estimate's error. The variance is Cameron, Gelbach and Miller's two-way one."""
+    """`pulls` are the rows' parts in the estimate's error. The variance is clustered by compound and by document."""
     if (count := rows["compound"].nunique()) < 2:
         return Estimate(estimate, compounds=count)
     by_compound, by_document, by_both = (

@@ -11,13 +11,14 @@ from compound_drift.approaches.figurative import judge, sample
 from compound_drift.approaches.figurative.counting import units
 from compound_drift.base.cache import Cache, replacing
 from compound_drift.base.messages import StudyError
+from compound_drift.base.outputs import Outputs
 from compound_drift.base.study import HOME
 from compound_drift.compounds.ratings import Ratings
 from compound_drift.history.groups import group_of
 
 FORMAT_VERSION = 1
 PUBLISHED = HOME / "data" / "origins"
-USES, CLASSES = "uses.parquet", "classes.csv"
+FILES = ("uses.parquet", "classes.parquet")
 OPAQUE, MIDDLE, LITERAL = THIRDS = ("opaque", "middle", "literal")
 MOST_A_DECADE = 10
 LETTERS = 30  # on each side of a use, which tell that two corpora have the same passage
@@ -28,6 +29,25 @@ class Record(NamedTuple):
 
     uses: pd.DataFrame
     classes: pd.DataFrame
+
+    def save(self, outputs: Outputs) -> None:
+        """Write what `load` reads."""
+        for name, table in zip(FILES, self, strict=True):
+            table.attrs = {"format_version": FORMAT_VERSION}
+            with replacing(outputs.claim(name)) as partial:
+                table.to_parquet(partial, index=False, compression="zstd", compression_level=19)
+
+    @classmethod
+    def load(cls, folder: Path = PUBLISHED) -> "Record":
+        """By default, the published one of the open and the public corpus."""
+        try:
+            tables = [pd.read_parquet(folder / name) for name in FILES]
+            versions = [table.attrs.pop("format_version") for table in tables]
+        except (OSError, ValueError, KeyError) as error:
+            raise StudyError(f"{folder} does not hold the {' and '.join(FILES)} that `origins` writes.") from error
+        if max(versions) > FORMAT_VERSION:
+            raise StudyError(f"{folder} was written by a later release; upgrade compound-drift.")
+        return cls(*tables)
 
 
 def thirds(ratings: pd.Series) -> pd.Series:
