@@ -2,7 +2,7 @@ STUDY ?= demo
 BIN := .venv/bin
 CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool) 2>/dev/null)))
 
-.PHONY: help reproduce test env lint lab bench publish
+.PHONY: help reproduce test env lint lab bench publish origins
 help:  ## list the targets
 	@grep -h '^[a-z-]*:.*##' Makefile | sed 's/:.*## /\t/' | expand -t 14
 
@@ -38,3 +38,9 @@ bench: env  ## each fast path beside its baseline
 
 publish: env  ## copy a finished run's plots and tables to figures/<study>/
 	$(BIN)/python -m compound_drift.publish "$(STUDY)"
+
+origins: env  ## rebuild data/origins, figures/origins and notebook 10 from the open and the public corpus
+	$(BIN)/compound-drift origins open public --data data/origins --out figures/origins
+	mkdir -p results
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/papermill notebooks/10_origins.ipynb results/10_origins.ipynb
+	$(BIN)/python -c "from compound_drift.publish import clean_notebook; clean_notebook('results/10_origins.ipynb', 'notebooks/10_origins.ipynb')"

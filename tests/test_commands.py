@@ -22,7 +22,7 @@ from compound_drift.cli import app
 from compound_drift.history import answer
 from compound_drift.notebook import IN_A_RUN
 from compound_drift.publish import publish
-from compound_drift.runner import NOTEBOOKS, execute, private_kernel, run_study
+from compound_drift.runner import APART, NOTEBOOKS, execute, private_kernel, run_study
 from compound_drift.study import controls, results
 from compound_drift.study.features import SIDE_TABLES
 from compound_drift.study.scoring import scoring_of
@@ -167,7 +167,7 @@ def test_a_study_of_ones_own_with_a_plain_list(inputs, tmp_path, monkeypatch):
         assert done.exit_code == 0 and found[1] in done.stdout, done.exception
 
 
-@pytest.mark.parametrize("path", [*NOTEBOOKS, HOME / "notebooks" / "explore.ipynb"], ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", [*NOTEBOOKS, APART, HOME / "notebooks" / "explore.ipynb"], ids=lambda path: path.stem)
 def test_each_notebook_has_one_parameters_cell_and_no_path(path):
     cells = nbformat.read(path, 4).cells
     tags = [tag for cell in cells for tag in cell.metadata.get("tags", [])]

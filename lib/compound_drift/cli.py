@@ -23,6 +23,7 @@ app = typer.Typer(
 app.command()(history_commands.history)
 app.command()(history_commands.discover)
 app.command()(history_commands.atlas)
+app.command()(history_commands.origins)
 
 STUDY_HELP = "demo, open, ccoha, or the path of a study file."
 Study = Annotated[str, typer.Argument(help=STUDY_HELP)]

@@ -1,4 +1,4 @@
-"""The commands `history`, `discover` and `atlas`. Heavy imports wait inside them, as in cli.py."""
+"""The commands `history`, `discover`, `atlas` and `origins`. Heavy imports wait inside them, as in cli.py."""
 
 import shlex
 import sys
@@ -88,3 +88,22 @@ def atlas(
     )
     print(made, flush=True)
     print(made.save(out, (*(listed or ()), *filter(None, [readings]))))
+
+
+def origins(
+    corpora: Annotated[
+        list[str] | None, typer.Argument(metavar="[CORPUS]...", help="Without any, the judged uses in --data are read.")
+    ] = None,
+    ratings: Annotated[list[Path] | None, typer.Option(help="In place of the published human ratings.")] = None,
+    by: Annotated[str | None, typer.Option(metavar="FIELD", help="The field with the genre.  [default: genre]")] = None,
+    data: Annotated[
+        Path | None, typer.Option(help="Where judged uses are kept.  [default: --out; to read, the published ones]")
+    ] = None,
+    out: Out = Path("results/origins"),
+    cache: Cache = None,
+    jobs: Jobs = None,
+) -> None:
+    """Say whether opaque compounds are born figurative or turn so, and print last the folder of tables and plots."""
+    from compound_drift import origins
+
+    print(*origins.run(corpora or [], ratings or [], by, data, out, cache, jobs), out, sep="\n")

@@ -28,7 +28,9 @@ from compound_drift.study.samples import require_uses
 from compound_drift.study.scoring import scoring_of
 from compound_drift.study.setup import Setup
 
-NOTEBOOKS = sorted((HOME / "notebooks").glob("[0-9][0-9]_*.ipynb"))
+# It argues from its own published record, and is no chapter of a study.
+APART = HOME / "notebooks" / "10_origins.ipynb"
+NOTEBOOKS = sorted({*(HOME / "notebooks").glob("[0-9][0-9]_*.ipynb")} - {APART})
 # Each kernel holds a good part of the feature table.
 MOST_KERNELS = 3
 NEED_CLASSES = ("05", "06", "08")

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from compound_drift.approaches.figurative.counting import score
+from compound_drift.approaches.figurative.counting import is_other, score
 from compound_drift.approaches.figurative.errors import held_out
 from compound_drift.history.evidence import Errors, interval
 from compound_drift.history.origins import courses
 from compound_drift.history.origins.courses import BORN, COURSES, END, LATE_ARRIVAL, TURNED, documents_of, with_ends
-from compound_drift.history.origins.record import LITERAL, OPAQUE, Record
+from compound_drift.history.origins.record import OPAQUE, THIRDS, Record
 
-OVERALL, WITHIN_GENRE = "overall", "within genre"
+OVERALL, WITHIN_GENRE, SAME_OVERALL = "overall", "within genre", "those compounds overall"
 FEWEST_FOR_A_GENRE = 10  # opaque compounds
 ERA = 1935  # the judge's errors are measured on each side of it
 
@@ -37,20 +37,24 @@ def _born(course: pd.Series) -> dict[str, Any]:
 def _groups(record: Record) -> Iterator[tuple[dict[str, str], pd.Series, pd.DataFrame]]:
     for corpus, uses in record.uses.groupby("corpus", sort=False):
         documents = documents_of(uses)
-        for third in (OPAQUE, LITERAL):
+        for third in THIRDS:
             names = record.classes["compound"][record.classes["third"] == third]
             yield {"corpus": corpus, "third": third}, names, documents[documents["compound"].isin(names)]
 
 
 def share_table(record: Record) -> pd.DataFrame:
     """The mean compound's earliest and latest share and its trend: overall, within genre, and in the larger genres."""
-    rows, genres = [], []
+    rows, genres, several = [], [], record.uses.groupby("corpus")["genre"].nunique() > 1
     for group, _, documents in _groups(record):
         if group["third"] == OPAQUE:
             counts = with_ends(documents, "genre").groupby("genre")["compound"].nunique()
             genres = list(counts.index[counts >= FEWEST_FOR_A_GENRE])
         rows.append(group | {"compared": OVERALL} | _figures(documents))
+        if not several[group["corpus"]]:
+            continue
+        same = documents[documents["compound"].isin(with_ends(documents, "genre")["compound"])]
         rows.append(group | {"compared": WITHIN_GENRE} | _figures(documents, "genre"))
+        rows.append(group | {"compared": SAME_OVERALL} | _figures(same))
         rows += [
             group | {"compared": f"in {each}"} | _figures(documents[documents["genre"] == each]) for each in genres
         ]
@@ -58,7 +62,7 @@ def share_table(record: Record) -> pd.DataFrame:
 
 
 def compound_table(record: Record) -> pd.DataFrame:
-    """Each opaque and each literal compound's course in each corpus."""
+    """Each compound's course in each corpus."""
     parts = [courses.courses(documents, names).assign(**group) for group, names, documents in _groups(record)]
     table = pd.concat(parts, ignore_index=True).round(dict.fromkeys(["earliest_year", "latest_year"], 0))
     table = table.astype(dict.fromkeys(["first_year", "earliest_year", "latest_year"], "Int64"))
@@ -108,7 +112,7 @@ def _checks(record: Record, corpus: str, arrivals: pd.Series) -> Iterator[tuple[
 
 def first_attested(record: Record) -> pd.Series:
     """Each compound's first year in any of the corpora, names aside."""
-    return documents_of(record.uses).groupby("compound")["year"].min()
+    return record.uses[~is_other(record.uses)].groupby("compound")["year"].min()
 
 
 def check_table(record: Record) -> pd.DataFrame:
@@ -136,3 +140,30 @@ def against_labels(labelled: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     agreement = pd.crosstab(*found).reindex(index=COURSES[:-1], columns=COURSES[:-1], fill_value=0)
     figures = pd.DataFrame({"by": by} | _summary(rows) for by, rows in documents.items())
     return figures, agreement.rename_axis(columns=None).reset_index()
+
+
+def points(row: pd.Series, name: str) -> str:
+    """A figure of a table's row in percentage points, with its interval if it has one."""
+    estimate, low, high = (100 * row[name + end] for end in ("", "_low", "_high"))
+    return f"{estimate:+.0f}" + ("" if np.isnan(low) else f" ({low:+.0f} to {high:+.0f})")
+
+
+def in_words(shares: pd.DataFrame, counts: pd.DataFrame) -> list[str]:
+    """A paragraph for each corpus, from `share_table` and `course_table`."""
+
+    said, found = [], shares[(shares["third"] == OPAQUE) & (shares["compounds"] > 0)].set_index(["corpus", "compared"])
+    for row in counts[counts["third"] == OPAQUE].to_dict("records"):
+        if (corpus := row["corpus"], OVERALL) not in found.index:
+            said.append(f"{corpus}: no opaque compound has {2 * END} documents that span enough years to tell.")
+            continue
+        overall = found.loc[corpus, OVERALL]
+        text = (
+            f"{corpus}: of the opaque compounds, {', '.join(f'{row[course]} {course}' for course in COURSES)}. "
+            f"Their figurative share goes from {overall['earliest']:.0%} in the first {END} documents to "
+            f"{overall['latest']:.0%} in the last. The trend is {points(overall, 'trend')} points a century"
+        )
+        within = (corpus, WITHIN_GENRE) in found.index
+        said.append(
+            f"{text}, and {points(found.loc[corpus, WITHIN_GENRE], 'trend')} within genre." if within else f"{text}."
+        )
+    return said

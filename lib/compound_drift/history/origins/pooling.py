@@ -22,6 +22,7 @@ class Estimate(NamedTuple):
 
 def _with_interval(estimate: float, pulls: pd.Series, rows: pd.DataFrame) -> Estimate:
     """`pulls` are the rows' parts in the estimate's error. The variance is clustered by compound and by document."""
+    estimate = round(estimate, 12)  # so that no change is zero, and not 1e-17
     if (count := rows["compound"].nunique()) < 2:
         return Estimate(estimate, compounds=count)
     by_compound, by_document, by_both = (
@@ -30,19 +31,22 @@ def _with_interval(estimate: float, pulls: pd.Series, rows: pd.DataFrame) -> Est
     )
     # By chance, shared documents may seem to add less than nothing.
     variance = (by_compound + max(by_document - by_both, 0)) * count / (count - 1)
-    half = float(stdtrit(count - 1, 0.975) * np.sqrt(variance))
+    half = round(float(stdtrit(count - 1, 0.975) * np.sqrt(variance)), 12)
     return Estimate(estimate, estimate - half, estimate + half, count)
 
 
 def mean_contrast(rows: pd.DataFrame, weights: pd.Series) -> Estimate:
-    """The mean over compounds of each one's weighted sum of scores, such as a share or a difference of two."""
-    rows, weights = rows[weights != 0], weights[weights != 0]
+    """The mean over compounds of a share, or of a difference of two.
+
+    A compound's positive `weights` add up to 1 and, for a difference, its negative ones to -1.
+    """
+    rows, weights = rows[weights != 0], weights[weights != 0] / rows["compound"].nunique()
     if rows.empty:
         return Estimate()
-    parts, count = rows["score"] * weights, rows["compound"].nunique()
-    estimate = float(parts.sum() / count)
-    share = weights.abs() / weights.abs().groupby(rows["compound"]).transform("sum")
-    return _with_interval(estimate, (parts - share * estimate) / count, rows)
+    parts = rows["score"] * weights
+    # A row pulls by its distance from the share of its own side.
+    pulls = parts - weights.abs() * parts.groupby(weights > 0).transform("sum")
+    return _with_interval(float(parts.sum()), pulls, rows)
 
 
 def trend(rows: pd.DataFrame, within: str | None = None) -> Estimate:

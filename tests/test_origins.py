@@ -1,0 +1,205 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from corpus_files import Text, sentence, write_corpus
+from history_uses import reading_judge, uses_of
+
+from compound_drift import StudyError, origins
+from compound_drift.approaches.figurative import judge
+from compound_drift.base.cache import Cache
+from compound_drift.base.outputs import Outputs
+from compound_drift.base.study import HOME
+from compound_drift.history.origins import courses, findings, record
+from compound_drift.history.origins.courses import BORN, FADED, LITERAL, TURNED, UNTOLD, documents_of, with_ends
+from compound_drift.history.origins.pooling import mean_contrast, trend
+from compound_drift.runner import APART, execute, private_kernel
+
+YEARS = range(1850, 2000, 10)
+
+
+def rows_of(*rows):
+    return pd.DataFrame(rows, columns=["compound", "document", "year", "score", "genre"][: len(rows[0])])
+
+
+def judged(histories, years=YEARS, genre=lambda year: "fiction", corpus="made up"):
+    """A use a year of each compound. A history gives the probability in a year, or None for no use."""
+    rows = [
+        (corpus, name, year, f"{name} {number}", genre(year), history(year), 0.0, False)
+        for name, history in histories.items()
+        for number, year in enumerate(years)
+        if history(year) is not None
+    ]
+    return pd.DataFrame(
+        rows, columns=["corpus", "compound", "year", "document", "genre", "figurative", "other", "shared"]
+    )
+
+
+def opaque(uses, literal=()):
+    third = {name: "literal" if name in literal else "opaque" for name in uses["compound"]}
+    return record.Record(uses, pd.DataFrame({"compound": list(third), "third": list(third.values()), "noun_third": ""}))
+
+
+def test_a_mean_over_compounds_has_students_interval():
+    rows = rows_of(("a", "1", 0, 1), ("a", "2", 0, 0), ("b", "3", 0, 1), ("c", "4", 0, 0))
+    found = mean_contrast(rows, pd.Series([0.5, 0.5, 1, 1]))
+    half = 4.302653 * np.std([0.5, 1, 0], ddof=1) / np.sqrt(3)
+    assert found == pytest.approx((0.5, 0.5 - half, 0.5 + half, 3))
+
+
+def test_documents_that_compounds_share_widen_the_interval_only_if_they_move_them_together():
+    def width(scores):
+        rows = rows_of(*[(name, f"{name in 'ab'} {year}", year, 0) for name in "abcd" for year in (1, 2)])
+        found = mean_contrast(rows.assign(score=scores), pd.Series([-1, 1] * 4))
+        return found.high - found.estimate
+
+    # Changes of 1, 1, 0 and 0 pull by 1/8 each. Two shared documents double the sum of their squares.
+    assert width([0, 1, 0, 1, 0, 0, 0, 0]) == pytest.approx(3.182446 * np.sqrt(8 / 64 * 4 / 3))
+    assert width([0, 1, 0, 0, 0, 1, 0, 0]) == pytest.approx(3.182446 * np.sqrt(4 / 64 * 4 / 3))
+
+
+def test_the_trend_is_inside_compounds_and_gives_each_the_same_weight():
+    rising = [("a", f"a{n}", 1900 + 100 * (n % 2), n % 2) for n in range(20)]
+    assert trend(rows_of(*rising, ("b", "x", 1700, 1), ("b", "y", 1800, 1), ("c", "z", 2000, 0)))[::3] == (0.5, 2)
+
+
+def test_intervals_cover_the_truth_when_documents_are_shared_and_compounds_differ():
+    random, covered = np.random.default_rng(0), []
+    compound, document = np.repeat(np.arange(30), 12), np.tile(np.arange(12), 30) * 3
+    for _ in range(100):
+        book = document + random.integers(3, size=360)
+        time = (book - 17.5) / 100
+        score = time * random.normal(0.4, 0.5, 30)[compound] + random.normal(0, 0.2, 36)[book]
+        found = trend(pd.DataFrame({"compound": compound, "document": book, "year": 1900 + book, "score": score}))
+        covered.append(found.low < 0.4 < found.high)
+    assert 0.88 <= np.mean(covered) < 1
+
+
+PLANTED = {
+    "born one": lambda year: 0.9,
+    "turning one": lambda year: 0.9 if year >= 1930 else 0.1,
+    "plain one": lambda year: 0.1,
+    "fading one": lambda year: 0.1 if year >= 1930 else 0.9,
+    "rare one": lambda year: 0.9 if year >= 1910 else None,
+}
+
+
+def test_planted_histories_get_their_courses():
+    table = findings.compound_table(made := opaque(judged(PLANTED))).set_index("compound")
+    assert table["course"].tolist() == [BORN, TURNED, LITERAL, FADED, UNTOLD]
+    turning = table.loc["turning one", ["earliest", "latest", "earliest_year", "latest_year", "documents"]]
+    assert turning.tolist() == [0, 1, 1870, 1970, 15]
+    counts = findings.course_table(made).iloc[0]
+    assert counts[list(courses.COURSES)].tolist() == [1] * 5 and counts["born"] == 0.5
+    assert (counts["born_low"], counts["born_high"]) == pytest.approx((0.0945, 0.9055), abs=1e-4)
+    # In a random order, 5 of 15 documents are mostly literal and 5 others mostly figurative about 3 times in 10.
+    assert counts["turned by chance"] == pytest.approx(2 * 0.32, abs=0.1)
+
+
+def test_a_document_counts_once_names_not_at_all_and_the_ends_must_lie_apart():
+    uses = judged({"a b": lambda year: 0.9}, years=[1900] * 4).assign(document=["x", "x", "x", "y"])
+    uses = uses.assign(figurative=[0.9, 0.5, 0.1, 0.9], other=[0, 0, 0, 0.8])
+    assert documents_of(uses)[["document", "score"]].values.tolist() == [["x", 0.5]]
+    for step, kept in ((6, 10), (5, 0)):
+        assert len(with_ends(documents_of(judged({"a b": lambda year: 0.9}, range(0, 10 * step, step))))) == kept
+
+
+def test_a_shift_of_genre_shows_overall_and_vanishes_within_genre():
+    histories = {f"a{n} b": lambda year: 0.9 if year >= 1900 else 0.1 for n in range(10)}
+    uses = judged(histories, range(1800, 2000, 10), lambda year: "speech" if year >= 1900 else "fiction")
+    table = findings.share_table(opaque(uses)).query("third == 'opaque'").set_index("compared")
+    assert list(table.index) == ["overall", "within genre", "those compounds overall", "in fiction", "in speech"]
+    assert table["change"].tolist() == [1, 0, 1, 0, 0]
+    assert table["trend"].tolist() == pytest.approx([0.25 / 0.3325, 0, 0.25 / 0.3325, 0, 0])
+
+
+def test_the_correction_undoes_errors_that_differ_by_era():
+    labelled = pd.DataFrame(
+        [("literal", 1900, 0.25), ("figurative", 1900, 0.55), ("literal", 2000, 0.3), ("figurative", 2000, 0.75)],
+        columns=["label", "year", "figurative"],
+    )
+    rows = rows_of(("a", "1", 1850, 0.6), ("a", "2", 1990, 1), ("b", "3", 1990, 0.1), ("b", "4", 1850, 0.3))
+    assert findings.corrected(rows, labelled)["score"].tolist() == pytest.approx([1, 1, 0, 0.5])
+
+
+def test_a_compound_that_any_corpus_has_early_is_no_late_arrival():
+    late = judged(dict.fromkeys(["old one", "new one"], lambda year: 0.9), range(1890, 2000, 10))
+    uses = pd.concat([late, judged({"old one": lambda year: 0.1}, [1840], corpus="other")], ignore_index=True)
+    found = findings.check_table(opaque(uses)).query("corpus == 'made up'").set_index("check")["compounds"]
+    assert found[["as defined", "first attested from 1880", "first attested before 1880"]].tolist() == [2, 1, 1]
+
+
+def test_labels_show_a_compound_that_the_judge_misreads_wholesale():
+    uses = judged({"guinea pig": lambda year: 0.9})
+    figures, agreement = findings.against_labels(
+        uses.assign(label=np.where(uses["year"] < 1920, "literal", "figurative"))
+    )
+    assert figures.set_index("by")["born"].to_dict() == {"labels": 0, "judge": 1}
+    assert agreement.set_index("by the labels").loc[TURNED, BORN] == 1
+
+
+def test_thirds_are_of_the_rated_compounds_with_ties_by_name():
+    found = record.thirds(pd.Series({"b": 1, "a": 1, "c": 5, "d": np.nan, "e": 3}))
+    assert found.to_dict() == {"a": "opaque", "b": "middle", "e": "middle", "c": "literal"}
+
+
+def test_the_record_marks_documents_that_another_corpus_has_and_holds_no_text(monkeypatch, tmp_path):
+    monkeypatch.setattr(judge, "judge_uses", reading_judge)
+    one = uses_of([(1900, "literal", "x#1", {"kind": "news"}), (1900, "other", "x#2"), (1950, "figurative", "y")])
+    other = uses_of([(1901, "literal", "reprint")]).assign(after=lambda uses: uses["after"].str.upper())
+    found = record.judged_uses({"one": one, "other": other}, {"one": "kind", "other": "kind"}, Cache(tmp_path), 1)
+    assert found["document"].tolist() == ["1900 x", "1900 x", "1950 y", "1901 reprint"]
+    assert found["shared"].tolist() == [True, True, False, True] and "news" in set(found["genre"])
+    assert "gossip" not in json.dumps(found.values.tolist())
+
+
+RATINGS = "compound,compound_mean,noun_noun\ngold mine,0.5,1\nhot potato,1,0\ntin mine,2,1\n"
+RATINGS += "oil can,3,1\nsalt mine,4,1\ncoal mine,5,1\n"
+
+
+def test_the_command_goes_from_a_corpus_to_an_answer_that_its_record_gives_again(monkeypatch, tmp_path):
+    monkeypatch.setattr(judge, "judge_uses", reading_judge)
+    lines = ["gold/N mine/N of {}/N", "hot/J potato/N of gossip/N", "salt/N mine/N of ore/N"]
+    texts = [Text(y, [sentence(line.format("ore" if y < 1930 else "gossip"))]) for y in YEARS for line in lines]
+    corpus, out = str(write_corpus(tmp_path, texts, "conllu")), tmp_path / "out"
+    (ratings := tmp_path / "ratings.csv").write_text(RATINGS)
+    (said,) = origins.run([corpus], [ratings], None, None, out, None, 1)
+    assert "1 figurative from the first, 1 turned figurative, 0 stayed" in said and "from 50% in the first" in said
+    assert "genre" not in said and all((out / name).is_file() for name in origins.WRITTEN)
+    classes = record.Record.load(out).classes.set_index("compound")
+    assert classes.loc[["gold mine", "hot potato"]].values.tolist() == [["opaque", "opaque"], ["opaque", ""]]
+
+    with private_kernel(tmp_path):
+        execute(APART, tmp_path / "copy.ipynb", {"data": str(out)})
+    assert said in (tmp_path / "copy.ipynb").read_text()
+    with pytest.raises(StudyError, match="no field called 'party'"):
+        origins.run([corpus], [ratings], "party", None, out, None, 1)
+
+
+def test_too_little_evidence_is_said():
+    made = opaque(judged({"rare one": PLANTED["rare one"]}))
+    shares, counts = findings.share_table(made), findings.course_table(made)
+    assert "no opaque compound has 10 documents" in findings.in_words(shares, counts)[0]
+    assert origins.documents_plot(made, findings.compound_table(made)) is None
+    assert origins.origin_plots.headline(shares, counts) and findings.check_table(made)["born"].isna().all()
+
+
+def test_a_users_file_a_later_format_and_a_wrong_folder_are_refused(tmp_path, monkeypatch):
+    (tmp_path / "origins.png").write_text("mine")
+    with pytest.raises(StudyError, match="would overwrite"):
+        origins.run([], [], None, None, tmp_path, None, 1)
+    with pytest.raises(StudyError, match="does not hold"):
+        record.Record.load(tmp_path)
+    with monkeypatch.context() as patch:
+        patch.setattr(record, "FORMAT_VERSION", 2)
+        opaque(judged(PLANTED)).save(Outputs(tmp_path))
+    with pytest.raises(StudyError, match="later release"):
+        record.Record.load(tmp_path)
+
+
+def test_the_published_record_gives_the_published_answer():
+    published, tables = record.Record.load(), HOME / "figures" / "origins" / "tables"
+    assert list(published.classes) == ["compound", "third", "noun_third"]  # and no rating, which has no licence
+    for name, made in (("shares", findings.share_table), ("courses", findings.course_table)):
+        pd.testing.assert_frame_equal(made(published), pd.read_csv(tables / f"{name}.csv"), check_dtype=False)
