@@ -182,7 +182,11 @@ def test_too_little_evidence_is_said():
     shares, counts = findings.share_table(made), findings.course_table(made)
     assert "no opaque compound has 10 documents" in findings.in_words(shares, counts)[0]
     assert origins.documents_plot(made, findings.compound_table(made)) is None
-    assert origins.origin_plots.headline(shares, counts) and findings.check_table(made)["born"].isna().all()
+    assert origins.origin_plots.headline(shares, counts).axes
+    assert findings.check_table(made).set_index("check")["compounds"].iloc[[0, 4]].to_dict() == {
+        "as defined": 0,
+        "two documents at each end": 1,
+    }
 
 
 def test_a_users_file_a_later_format_and_a_wrong_folder_are_refused(tmp_path, monkeypatch):
