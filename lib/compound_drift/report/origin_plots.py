@@ -1,5 +1,7 @@
 """The plots on whether opaque compounds are born figurative: the answer, and every document behind it."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -21,7 +23,7 @@ def _ends(ax: Axes, shares: pd.DataFrame) -> None:
         within, colour = row["compared"] == WITHIN_GENRE, VERMILION if row["third"] == OPAQUE else BLUE
         share, low, high = (np.array([row[f"earliest{end}"], row[f"latest{end}"]]) for end in ("", "_low", "_high"))
         places, label = np.arange(2) + 0.07 * within, f"{row['third']} third{', within genre' * within}"
-        style = {"ls": "--" if within else "-", "mfc": "white" if within else colour, "lw": 1.2 if within else 2}
+        style: Any = {"ls": "--" if within else "-", "mfc": "white" if within else colour, "lw": 1.2 if within else 2}
         ax.errorbar(places, share, np.nan_to_num([share - low, high - share]), fmt="none", color=colour, lw=0.8)
         ax.plot(places, share, marker="o", ms=5, color=colour, label=label, zorder=9 - number, **style)
         if not within:

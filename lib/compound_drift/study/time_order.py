@@ -83,7 +83,7 @@ def in_words(tests: pd.DataFrame) -> list[str]:
     if len(tests) < len(PAIRS):
         return []
     last, _, thinned, pooled, shuffled = (
-        f"{row.gain:+.2f} ({row.gain_low:+.2f} to {row.gain_high:+.2f})" for row in tests.itertuples()
+        f"{row.gain:+z.2f} ({row.gain_low:+z.2f} to {row.gain_high:+z.2f})" for row in tests.itertuples()
     )
     first = tests.iloc[0]
     return [

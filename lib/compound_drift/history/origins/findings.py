@@ -145,7 +145,7 @@ def against_labels(labelled: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
 def points(row: pd.Series, name: str) -> str:
     """A figure of a table's row in percentage points, with its interval if it has one."""
     estimate, low, high = (100 * row[name + end] for end in ("", "_low", "_high"))
-    return f"{estimate:+.0f}" + ("" if np.isnan(low) else f" ({low:+.0f} to {high:+.0f})")
+    return f"{estimate:+z.0f}" + ("" if np.isnan(low) else f" ({low:+z.0f} to {high:+z.0f})")
 
 
 def in_words(shares: pd.DataFrame, counts: pd.DataFrame) -> list[str]:
