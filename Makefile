@@ -2,7 +2,7 @@ STUDY ?= demo
 BIN := .venv/bin
 CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool) 2>/dev/null)))
 
-.PHONY: help reproduce test env lint lab bench publish atlas
+.PHONY: help reproduce test env lint lab bench publish atlas origins
 help:  ## list the targets
 	@grep -h '^[a-z-]*:.*##' Makefile | sed 's/:.*## /\t/' | expand -t 14
 
@@ -42,3 +42,9 @@ publish: env  ## copy a finished run's plots and tables to figures/<study>/
 atlas: env  ## rebuild figures/atlas/, after `compound-drift download public`
 	$(BIN)/compound-drift atlas public --list data/atlas/compounds.txt --by genre \
 		--readings data/atlas/readings.csv --out figures/atlas
+
+origins: env  ## rebuild data/origins, figures/origins and notebook 10 from the open and the public corpus
+	$(BIN)/compound-drift origins open public --data data/origins --out figures/origins
+	mkdir -p results
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/papermill notebooks/10_origins.ipynb results/10_origins.ipynb
+	$(BIN)/python -c "from compound_drift.publish import clean_notebook; clean_notebook('results/10_origins.ipynb', 'notebooks/10_origins.ipynb')"

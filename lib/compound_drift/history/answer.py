@@ -106,9 +106,10 @@ def tell(
         uses, words = (frame.assign(group=groups.group_of(frame["fields"], by)) for frame in (uses, words))
     rows, within = [], []
     shown, near = [pd.DataFrame(columns=examples.EXAMPLE_COLUMNS)], [pd.DataFrame(columns=examples.WORD_COLUMNS)]
-    places = uses.groupby("compound").indices
+    # Parted once, since picking rows of text costs as much as copying the whole table.
+    parted = dict(iter(uses.groupby("compound")))
     for compound in compounds:
-        its = uses.iloc[places.get(compound, [])]
+        its = parted.get(compound, uses.head(0))
         rows.append({"compound": compound} | verdicts.verdict_row(its, errors, (changes or {}).get(compound)))
         for group, part in its.groupby("group") if by else ():
             within.append({"compound": compound, "group": group})

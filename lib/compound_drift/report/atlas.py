@@ -123,12 +123,12 @@ def compile_atlas(
     verdicts = _verdicts(answer, readings, counted["use"])
     there = set(map(skeleton, verdicts["compound"]))
     too_rare = sought[[skeleton(name) not in there for name in sought.index]].sort_index()
-    shares, places = _rounded(answer.shares[answer.shares["uses"] > 0]), counted.groupby("compound").indices
-    curves, entries = shares.groupby("compound").indices, []
+    shares, entries = _rounded(answer.shares.query("uses > 0 and group == ''")), []
+    parted, curves = (dict(iter(table.groupby("compound"))) for table in (counted, shares))
     for row in records(_rounded(verdicts).filter(ON_PAGE)):
-        its, curve = counted.iloc[places.get(row["compound"], [])], shares.iloc[curves[row["compound"]]]
+        its, curve = parted.get(row["compound"], counted.head(0)), curves[row["compound"]]
         entry = row | {
-            "curve": [list(each.values()) for each in records(curve.loc[curve["group"] == "", CURVE])],
+            "curve": [list(each.values()) for each in records(curve[CURVE])],
             "groups": _groups(its, row["year"]) if answer.by else [],
             "quotations": _quotations(its, row["year"]),
             "withheld": int((~its["quoted"]).sum()),
