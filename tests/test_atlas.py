@@ -16,7 +16,7 @@ from compound_drift.corpus.public.catalogue import read_catalogue
 from compound_drift.history import discovery, evidence, sampling
 from compound_drift.history.readings import both_sides, read_readings, with_readings
 from compound_drift.report import quoting
-from compound_drift.report.atlas import _shift
+from compound_drift.report.atlas import _shift, _within_source
 
 PUBLISHED = HOME / "figures" / "atlas"
 HEADER = "compound,verdict,year,reading,reader,reason,use_ids\n"
@@ -67,6 +67,7 @@ def test_what_may_not_be_quoted_counts_and_is_in_no_file(atlas, tmp_path):
     row = pd.read_csv("out/verdicts.csv").iloc[0]
     assert row[["compound", "rank", "year", "reading"]].tolist() == ["gold mine", 1, 1900, "not read"]
     assert row[["share_1890", "share_1900", "within_groups"]].tolist() == [0, 1, "holds within groups"]
+    assert row["within_source"] == "holds within groups"
     assert row["by_group"] == "fiction 50% of 60; =official 50% of 30"
     assert pd.read_csv("out/too_rare.csv").to_numpy().tolist() == [["red tape", 0]]
     made = json.loads((tmp_path / "out" / "provenance.json").read_text())
@@ -80,7 +81,7 @@ def test_a_reading_in_verdicts_csv_reaches_the_page(atlas):
     table.loc[0, ["reading", "reader", "reason"]] = ["Not Real", "Ann", "All are mines."]
     table.to_csv("read.csv", sep=";", index=False)
     summary, page = atlas("--readings", "read.csv", "--quote-all")
-    assert summary.endswith("The 1 clearest, as read by Ann: not real 1.")
+    assert summary.endswith("Read by Ann, 0 of 1 are real in this corpus.")
     assert data_in(page)["entries"][0]["reason"] == "All are mines." and "Hush" in page
 
 
@@ -166,3 +167,24 @@ def test_the_page_warns_of_a_shift_of_genre():
     words = pd.DataFrame({"year": [1900, 1900, 1950, 1950, 1960], "fields": genres, "words": [90, 10, 45, 50, 5]})
     assert _shift(words, "genre").endswith("fiction is 90% of its words before 1950 and 5% since.")
     assert _shift(words, None) == _shift(words.assign(year=1900), "genre") == ""
+
+
+def test_a_change_of_source_within_one_genre_does_not_pass_the_stricter_check():
+    uses = uses_of(turning()).assign(label="", other=0, group="interview")
+    uses = evidence.counted(uses.assign(figurative=(uses["year"] >= 1900) * 1.0))
+    verdict = SimpleNamespace(verdict="turned figurative", year=1900, document_share_before=0, document_share_after=1)
+    assert _within_source(uses.assign(source=uses["year"] >= 1900), verdict) == "cannot be told apart"
+    assert _within_source(uses.assign(source=uses["year"] % 4), verdict) == "holds within groups"
+
+
+def test_the_published_atlas_is_of_todays_inputs_and_quotes_only_what_it_may():
+    made = json.loads((PUBLISHED / "provenance.json").read_text())
+    assert made["corpus"]["digest"] == read_catalogue().digest
+    assert made["judge"]["weights"] == file_digest(judge.SHIPPED / judge.WEIGHTS)
+    assert made["inputs"] == {path.name: file_digest(path) for path in (HOME / "data" / "atlas").iterdir()}
+    data, verdicts = data_in((PUBLISHED / "index.html").read_text("utf-8")), pd.read_csv(PUBLISHED / "verdicts.csv")
+    assert [entry["compound"] for entry in data["entries"]] == verdicts["compound"].tolist() and len(verdicts) >= 1000
+    assert "not read" not in set(verdicts["reading"])
+    cited = [use[-1] for entry in data["entries"] for uses in entry["quotations"].values() for use in uses]
+    sources = {re.search(r"([a-z-]+)/", document)[1] for document in cited}
+    assert sources == {each.source for each in read_catalogue().collections} - {"un-debates", "life-histories"}

@@ -15,9 +15,9 @@ from compound_drift.approaches.figurative.errors import held_out
 from compound_drift.compounds.search import Found
 from compound_drift.history import evidence
 from compound_drift.history.answer import USE_COLUMNS, Answer
-from compound_drift.history.change import LEAST_TO_DENY, TURNED
-from compound_drift.history.groups import HOLDS, NOT_GIVEN, group_of
-from compound_drift.history.readings import NOT_READ, READINGS, REAL, Reading, with_readings
+from compound_drift.history.change import LEAST_TO_DENY, TURNED, Change
+from compound_drift.history.groups import HOLDS, NOT_GIVEN, group_of, within_groups
+from compound_drift.history.readings import NOT_READ, REAL, Reading, with_readings
 from compound_drift.history.verdicts import several
 from compound_drift.language.spelling import skeleton
 from compound_drift.report import quoting
@@ -31,8 +31,17 @@ CLEAREST = 50
 # Below this many documents, most planted changes are missed (docs/history.md).
 WEAK_BELOW = 50
 ON_PAGE = ["compound", "rank", "verdict", "sentence", "year", "year_low", "year_high", "share", "throughout", "uses"]
-ON_PAGE += ["document_share_before", "document_share_after", "judged", "documents", "evidence", "in_training", "q"]
-ON_PAGE += ["within_groups", "within_change", "within_low", "within_high", "reading", "reader", "reason"]
+ON_PAGE += ["document_share_before", "document_share_after", "judged", "documents", "evidence", "in_training"]
+ON_PAGE += [
+    "within_groups",
+    "within_source",
+    "within_change",
+    "within_low",
+    "within_high",
+    "reading",
+    "reader",
+    "reason",
+]
 CURVE = ["slice", "uses", "per_million", "counted", "share", "low", "high"]
 
 
@@ -54,19 +63,15 @@ class Atlas:
     def __str__(self) -> str:
         changed = self.verdicts[self.verdicts["verdict"].isin(TURNED)]
         text = f"Of {several(len(self.verdicts), 'compound')}, the judge finds a change in {len(changed):,}."
-        for name, rows in (("clearest", changed.head(CLEAREST)), ("others", changed.iloc[CLEAREST:])):
-            counts, real = rows["reading"].value_counts(), rows[rows["reading"] == REAL]
-            if (rows["reading"] != NOT_READ).any():
-                kinds = ", ".join(f"{kind} {counts[kind]:,}" for kind in (*READINGS, NOT_READ) if kind in counts)
-                readers = " and ".join(sorted(set(rows["reader"]) - {""}))
-                text += f" The {len(rows):,} {name}, as read by {readers}: {kinds}"
-                holds = f"; {(real['within_groups'] == HOLDS).sum():,} of the real hold within {self.by}" * bool(
-                    self.by
-                )
-                text += holds + "."
-        return text + " None has been checked by reading." * bool(
-            len(changed) and set(changed["reading"]) == {NOT_READ}
-        )
+        if not (readers := " and ".join(sorted(set(changed["reader"]) - {""}))):
+            return text + " None has been checked by reading." * bool(len(changed))
+        read, real = changed[changed["reading"] != NOT_READ], changed[changed["reading"] == REAL]
+        text += f" Read by {readers}, {len(real):,} of {len(read):,} are real in this corpus"
+        if len(read) > CLEAREST and read["rank"].iloc[CLEAREST - 1] == CLEAREST:
+            text += f", and {(real['rank'] <= CLEAREST).sum()} of the {CLEAREST} clearest"
+        checks = {"within_groups": self.by, "within_source": "one source"}
+        held = [f"{(real[its] == HOLDS).sum():,} within {name}" for its, name in checks.items() if real[its].any()]
+        return text + f". Of the real ones, the change holds for {' and '.join(held)}" * bool(held) + "."
 
     def save(self, out: Path, inputs: tuple[Path, ...] = ()) -> Path:
         """Write the files, and return the page's path."""
@@ -120,11 +125,16 @@ def compile_atlas(
     counted = quoting.with_sources(counted, sources)
     counted["author"] = group_of(counted["fields"], "author").replace(NOT_GIVEN, "")
     counted["group"] = group_of(counted["fields"], answer.by or "")
+    parted = dict(iter(counted.groupby("compound")))
     verdicts = _verdicts(answer, readings, counted["use"])
+    verdicts["within_source"] = [
+        _within_source(parted[row.compound], row) if row.verdict in TURNED and sources["source"].nunique() > 1 else ""
+        for row in verdicts.itertuples()
+    ]
     there = set(map(skeleton, verdicts["compound"]))
     too_rare = sought[[skeleton(name) not in there for name in sought.index]].sort_index()
     shares, entries = _rounded(answer.shares.query("uses > 0 and group == ''")), []
-    parted, curves = (dict(iter(table.groupby("compound"))) for table in (counted, shares))
+    curves = dict(iter(shares.groupby("compound")))
     for row in records(_rounded(verdicts).filter(ON_PAGE)):
         its, curve = parted.get(row["compound"], counted.head(0)), curves[row["compound"]]
         entry = row | {
@@ -164,9 +174,19 @@ def _verdicts(answer: Answer, readings: dict[bytes, Reading], uses: pd.Series) -
         evidence=np.where(table["documents"] < WEAK_BELOW, "weak", "fair"),
         in_training=table["compound"].map(skeleton).isin(set(map(skeleton, held_out()["compound"].unique()))),
         within_groups=table.get("within_groups", ""),
+        within_source="",
     )
-    first = ["compound", "rank", "verdict", "reading", "within_groups", "evidence", "year", "year_low", "year_high"]
+    first = ["compound", "rank", "verdict", "reading", "within_groups", "within_source", "evidence"]
     return table[[*first, *table.columns.drop(first)]]
+
+
+def _within_source(counted: pd.DataFrame, verdict: Any) -> str:
+    """The check within groups, with each source's apart: one genre's early and late texts may have little in common."""
+    change = Change(
+        verdict.verdict, year=verdict.year, before=verdict.document_share_before, after=verdict.document_share_after
+    )
+    groups = counted.groupby(["group", "source"]).ngroup()
+    return within_groups(evidence.documents(counted.assign(group=groups), "group"), change).verdict
 
 
 def _groups(counted: pd.DataFrame, year: int | None) -> list[list]:

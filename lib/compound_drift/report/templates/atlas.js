@@ -21,17 +21,24 @@ const tag = (text, kind = "") => [" ", make("b", { class: `tag ${kind}` }, text)
 const colour = (share) => (share > 0.6 ? "#D55E00" : share < 0.4 ? "#0072B2" : "#777");
 const rejected = (entry) => ["not real", "another change"].includes(entry.reading);
 const holds = (entry) => entry.within_groups === "holds within groups";
+const holdsInSource = (entry) => entry.within_source === "holds within groups";
 for (const entry of atlas.entries) entry.key = letters(entry.compound);
 
 const WITHIN = {
-  "holds within groups": [`holds within ${atlas.by}`, "good"],
+  "holds within groups": [`holds within ${atlas.by}`],
   "explained by groups": [`explained by ${atlas.by}`, "bad"],
   "cannot be told apart": [`may be ${atlas.by}`, ""],
+};
+const IN_SOURCE = {
+  "holds within groups": " The change holds when each source is taken apart too.",
+  "explained by groups": " With each source taken apart, little of the change is left.",
+  "cannot be told apart": " It cannot be told apart from a change of source, which may mean other writers and subjects.",
 };
 const FILTERS = {
   "every compound": () => true,
   "changes read as real": (entry) => entry.reading === "real",
   ...(atlas.by && { [`real, and holding within ${atlas.by}`]: (entry) => entry.reading === "real" && holds(entry) }),
+  ...(atlas.entries.some(holdsInSource) && { "real, and holding within one source": (entry) => entry.reading === "real" && holdsInSource(entry) }),
   "turned figurative": (entry) => entry.verdict === "turned figurative" && !rejected(entry),
   "turned literal": (entry) => entry.verdict === "turned literal" && !rejected(entry),
   "changes that reading rejected": rejected,
@@ -41,7 +48,7 @@ const FILTERS = {
 };
 const alphabet = (a, b) => a.key.localeCompare(b.key, "en");
 const ORDERS = {
-  "clearest change first": (a, b) => rejected(a) - rejected(b) || (a.rank ?? 1e9) - (b.rank ?? 1e9) || alphabet(a, b),
+  "clearest first": (a, b) => rejected(a) - rejected(b) || (a.rank ?? 1e9) - (b.rank ?? 1e9) || alphabet(a, b),
   "A to Z": alphabet,
   "by date of change": (a, b) => (a.year ?? 1e9) - (b.year ?? 1e9),
   "commonest first": (a, b) => b.uses - a.uses,
@@ -52,6 +59,7 @@ function tags(entry) {
   return [
     entry.reading && tag(...reading),
     entry.within_groups && !rejected(entry) && tag(...WITHIN[entry.within_groups]),
+    holdsInSource(entry) && !rejected(entry) && tag("holds within one source", "good"),
     entry.evidence === "weak" && tag("weak evidence"),
   ];
 }
@@ -121,7 +129,7 @@ function groups(entry) {
     : `Within ${atlas.by} the share changes by ${points(entry.within_change)} points (95% interval ${points(entry.within_low)} to ${points(entry.within_high)}), ` +
       `against ${points(entry.document_share_after - entry.document_share_before)} over all documents.`;
   return [
-    make("h3", {}, `By ${atlas.by}`), changed && make("p", {}, within),
+    make("h3", {}, `By ${atlas.by}`), changed && make("p", {}, within, IN_SOURCE[entry.within_source]),
     table([atlas.by, "years", ...sides], entry.groups.map(([name, first, last, ...shares]) => [
       name, `${first}–${last}`, ...shares.slice(changed ? 1 : 0).map(([uses, share]) => (uses ? `${percent(share)} of ${uses}` : "none"))])),
   ];
@@ -140,7 +148,7 @@ function showEntry(entry) {
     : entry.reading && make("p", { class: rejected(entry) ? "limit" : "" },
       make("strong", {}, `Read by ${entry.reader}: ${entry.reading}. `), entry.reason, rejected(entry) && " The judge's verdict below is not a finding.");
   const finding = make("p", { class: `finding ${rejected(entry) ? "rejected" : ""}` }, "The judge: ", entry.sentence);
-  const missed = entry.year == null ? "most changes are missed" : "the date is rough";
+  const missed = entry.year == null ? "most changes are missed. The judge can also misread a whole compound, so read the sentences" : "the date is rough";
   place.replaceChildren(make("div", {},
     make("a", { href: "#" }, "← all compounds"), make("h2", {}, make("em", {}, entry.compound)), make("p", {}, tags(entry)),
     rejected(entry) ? [reading, finding] : [finding, reading],
