@@ -10,8 +10,8 @@ function make(tag, attributes, ...children) {
   node.append(...children.flat(2).filter(Boolean));
   return node;
 }
-// "Melting-Pot", "melting pot" and "meltingpot" are one compound.
-const letters = (text) => text.normalize("NFKD").toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+// "Melting-Pot", "melting pots" and "meltingpot" are one compound.
+const letters = (text) => text.normalize("NFKD").toLowerCase().replace(/[^\p{L}\p{N}]/gu, "").replace(/s$/, "");
 const link = (entry) => "#" + encodeURIComponent(entry.compound.replaceAll(" ", "-"));
 const percent = (share) => (share == null ? "" : `${Math.round(100 * share)}%`);
 const points = (change) => `${change < 0 ? "−" : "+"}${Math.abs(Math.round(100 * change))}`;
@@ -172,7 +172,8 @@ function route() {
   if (!byId("list").hidden) listPlace = scrollY;
   // Read as a query's value, in which a stray % is no error.
   const about = location.hash === "#/about", asked = about ? "" : new URLSearchParams(`q=${location.hash.slice(1)}`).get("q");
-  const entry = asked && atlas.entries.find((each) => each.key === letters(asked));
+  const fitting = asked ? atlas.entries.filter((each) => each.key === letters(asked)) : [];
+  const entry = fitting.find((each) => link(each) === location.hash) ?? fitting[0];
   if (asked && !entry) byId("query").value = asked.replaceAll("-", " ");
   [byId("list").hidden, byId("entry").hidden] = [Boolean(entry), !entry];
   byId("about").hidden = Boolean(entry);
