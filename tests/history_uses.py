@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from compound_drift.approaches.figurative.judge import Judged
+from compound_drift.approaches.rating.words import WIDTH
 
 SENTENCES = {
     "literal": ("The miners dug ore and gravel out of the ", " in the hills above the town."),
@@ -39,5 +40,5 @@ def words_of(uses):
 def reading_judge(uses, *_):
     figurative = uses["after"].str.contains("gossip").to_numpy()
     other = uses["after"].str.contains("Tavern").to_numpy()
-    vectors = np.column_stack([figurative, other]).astype(np.float32)
+    vectors = np.pad(np.column_stack([figurative, other]).astype(np.float32), [(0, 0), (0, WIDTH)])
     return Judged(np.where(figurative, 0.97, 0.03), np.where(other, 0.9, 0.01), vectors)

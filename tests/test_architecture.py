@@ -39,6 +39,7 @@ def test_every_folder_is_a_layer():
 def test_only_approaches_and_the_papers_claims_know_approaches_by_name():
     # The other names are plain words too, or those of side tables.
     names = {approach.name for approach in registry.APPROACHES} - {"frequency", "topics", "transformers", "figurative"}
+    names.remove("probes")
     knowing = {
         str(path)
         for path, tree in SOURCES.items()

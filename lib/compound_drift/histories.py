@@ -67,7 +67,7 @@ class History(Answer):
         return name
 
     def __str__(self) -> str:
-        return "\n".join(self.verdicts["sentence"][self.verdicts["compound"].isin(self.told)])
+        return "\n".join(self.lines()[self.verdicts["compound"].isin(self.told)])
 
     __repr__ = __str__
 
@@ -137,7 +137,16 @@ def history(
     names = found.names
     dismiss_idle()
     told = answer(
-        found.uses, found.words, names, given, by, language=settings.language, cache=kept, jobs=cores, most=sample
+        found.uses,
+        found.words,
+        names,
+        given,
+        by,
+        language=settings.language,
+        cache=kept,
+        jobs=cores,
+        most=sample,
+        rate=True,
     )
     missed = pd.Series(found.notes(), found.missed["compound"], str).groupby(level=0).agg(" ".join)
     told.verdicts["not_counted"] = missed.reindex(names, fill_value="").to_numpy()

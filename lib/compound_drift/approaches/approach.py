@@ -48,6 +48,7 @@ class Approach:
     portable = True  # whether it takes a new compound without retraining
     model = ""  # what `retrain` under [controls] calls it; without one, only the study's best gets controls
     separable = True  # whether a constituent can be counted apart from its compound
+    classified = True  # whether its settings are scored one by one, or only serve the predictor
     trace_rank = 0  # a trace shows each family's lowest
 
     def pieces(self, plan: Plan) -> list[Piece]:

@@ -7,6 +7,7 @@ from compound_drift.approaches.approach import Approach
 from compound_drift.approaches.cooccurrence.features import Counts, WeightedCounts
 from compound_drift.approaches.dispersion import Frequency, Productivity
 from compound_drift.approaches.figurative.features import FigurativeShares
+from compound_drift.approaches.rating.features import RatingProbes
 from compound_drift.approaches.topics.features import TopicModel
 from compound_drift.approaches.transformers.features import Transformer
 from compound_drift.approaches.word2vec.features import CentredSkipGram, SkipGram
@@ -25,6 +26,7 @@ APPROACHES: list[Approach] = [
     WeightedCounts("ppmi"),
     CentredSkipGram("word2vec-centred"),
     FigurativeShares("figurative"),
+    RatingProbes("probes"),
 ]
 
 

@@ -136,6 +136,19 @@ def _figures(predicted: np.ndarray, right: np.ndarray, ratings: np.ndarray, clas
         return np.corrcoef(ranks)[0, 1:].mean(), right[:, classed].sum() / (len(right) * classed.sum())
 
 
+def held_out_figures(
+    predicted: np.ndarray, called: np.ndarray, ratings: np.ndarray, labels: np.ndarray, bootstraps: int, seed: int
+) -> dict[str, float]:
+    """`spearman` and `accuracy` of predictions and classes that are repeats x compounds, each with _low and _high."""
+    right, classed, figures = called == labels, labels != "", {}
+    draws = np.random.default_rng(seed).integers(len(ratings), size=(bootstraps, len(ratings)))
+    replicates = np.array([_figures(predicted[:, d], right[:, d], ratings[d], classed[d]) for d in draws])
+    for place, name in enumerate(("spearman", "accuracy")):
+        low, high = pd.Series(replicates[:, place]).quantile([0.025, 0.975])
+        figures |= {name: _figures(predicted, right, ratings, classed)[place], f"{name}_low": low, f"{name}_high": high}
+    return figures
+
+
 def evaluate(
     summaries: pd.DataFrame, ratings: pd.Series, classes: pd.Series, protocol: Protocol, bootstraps: int
 ) -> Predictor:
@@ -151,13 +164,8 @@ def evaluate(
         predicted[repeat, test] = model.predict(summaries.iloc[test])
         called[repeat, test] = model.classify(predicted[repeat, test])
 
-    right, classed = called == labels, labels != ""
-    draws = np.random.default_rng(protocol.seed).integers(len(y), size=(bootstraps, len(y)))
-    replicates = np.array([_figures(predicted[:, draw], right[:, draw], y[draw], classed[draw]) for draw in draws])
     figures = {"compounds": float(len(y)), "candidates": float(described(summaries)["summary"].nunique())}
-    for place, name in enumerate(("spearman", "accuracy")):
-        low, high = pd.Series(replicates[:, place]).quantile([0.025, 0.975])
-        figures |= {name: _figures(predicted, right, y, classed)[place], f"{name}_low": low, f"{name}_high": high}
+    figures |= held_out_figures(predicted, called, y, labels, bootstraps, protocol.seed)
     held_out = pd.DataFrame(
         {
             "compound": np.tile(ratings.index, protocol.repeats),

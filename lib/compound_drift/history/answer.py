@@ -1,7 +1,7 @@
 """From a table of uses to all that is said about each compound."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from compound_drift.approaches.figurative.errors import error_rates
 from compound_drift.approaches.figurative.judge import JUDGED_LANGUAGES, judge_uses
 from compound_drift.base.cache import Cache
 from compound_drift.base.sheets import column_name
-from compound_drift.history import examples, groups, sampling, shares, verdicts
+from compound_drift.history import examples, groups, rating, sampling, shares, verdicts
 from compound_drift.history.change import Change
 from compound_drift.history.evidence import FIGURATIVE, LITERAL, OTHER, Errors
 from compound_drift.history.labels import Label, label_column
@@ -36,8 +36,13 @@ class Answer:
     by: str | None
     notes: tuple[str, ...]
 
+    def lines(self) -> pd.Series:
+        """For each row of `verdicts`, its sentence and, if ratings were asked for, that about its rating."""
+        lines = self.verdicts["sentence"]
+        return lines + " " + self.verdicts["rating_sentence"] if "rating_sentence" in self.verdicts else lines
+
     def __str__(self) -> str:
-        return "\n".join(self.verdicts["sentence"])
+        return "\n".join(self.lines())
 
     __repr__ = __str__
 
@@ -58,11 +63,12 @@ def answer(
     cache: Cache | None = None,
     jobs: int = 1,
     most: int = sampling.MOST_JUDGED,
+    rate: bool = False,
 ) -> Answer:
     """Judge the compounds' uses, or `most` of each, and tell their histories.
 
     `uses` is a table of uses, `words` has the running `words` of each `year` (and `fields`, for `by`), and `labels`
-    are from `read_labels`.
+    are from `read_labels`. With `rate`, the verdicts have each compound's predicted ratings too.
     """
     uses = uses[uses["compound"].isin(compounds)].reset_index(drop=True)
     if by is not None:
@@ -83,7 +89,11 @@ def answer(
         uses.loc[sample.index, ["figurative", "other"]] = np.column_stack([judged.figurative, judged.other])
         place[sample.index] = worth_labelling(judged, sample) + len(uses) * (sample["label"] != "")
         vectors = judged.vectors
-    return tell(uses.assign(place=place), words, compounds, by, language, vectors)
+    told = tell(uses.assign(place=place), words, compounds, by, language, vectors)
+    if not rate:
+        return told
+    rated = told.verdicts.join(rating.ratings(uses, vectors, compounds, language))
+    return replace(told, verdicts=rated, notes=told.notes + (rating.NOTE,) * int(rated["rating"].notna().any()))
 
 
 def tell(

@@ -22,12 +22,16 @@ QUOTED_WORDS = 25
 COLUMNS = ["compound", "uses", "verdict", "year", "year_low", "year_high", "share_before", "share_after", "share"]
 
 
-def answer_of(plan: Plan, compounds: Sequence[str], labels: Mapping[str, Label] | None = None) -> Answer:
+def answer_of(
+    plan: Plan, compounds: Sequence[str], labels: Mapping[str, Label] | None = None, rate: bool = False
+) -> Answer:
     """What `history` answers, from a study's table of uses and for its years."""
     years, language = plan.study.slices, plan.study.corpus.language
     words = running_words(plan.corpus.store).query(f"{years.start} <= year <= {years.end}")
     uses = plan.corpus.uses()
-    return answer(uses, words, compounds, labels, language=language, cache=plan.cache, jobs=plan.workers.cores)
+    return answer(
+        uses, words, compounds, labels, language=language, cache=plan.cache, jobs=plan.workers.cores, rate=rate
+    )
 
 
 def _left_out(why: str) -> Histories:

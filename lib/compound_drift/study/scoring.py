@@ -93,6 +93,10 @@ class Scoring:
     def _rows(self) -> dict[str, Piece]:
         return {name: finished() for name, finished in self.features.pieces.items()}
 
+    @property
+    def _searched(self) -> dict[str, Piece]:
+        return {name: rows for name, rows in self._rows.items() if registry.named(name).classified}
+
     def _piece(self, stage: str, key: Any, needs: Iterable[Piece], make: Callable, *arguments: Any) -> Piece:
         return self.setup.cache.piece(stage, (VERSION, key), _tabulate, make, *arguments, needs=tuple(needs))
 
@@ -116,7 +120,7 @@ class Scoring:
                 rating,
                 needs=(rows,),
             )
-            for name, rows in self._rows.items()
+            for name, rows in self._searched.items()
             for rating in task.ratings
             if not as_in_2024 or 2024 in registry.named(name).papers
         ]
@@ -151,7 +155,7 @@ class Scoring:
                     number,
                     most,
                 )
-                for rows in self._rows.values()
+                for rows in self._searched.values()
                 for rating in task.ratings
                 for number in range(settings.permutations)
             ]
@@ -190,7 +194,9 @@ class Scoring:
         task = self.task
         assert task.rated is not None
         key = (task.rated.to_csv(), task.classes["retained"].tolist(), task.last_slices)
-        return self._table([self._piece("graded", key, [rows], _graded, rows, task) for rows in self._rows.values()])
+        return self._table(
+            [self._piece("graded", key, [rows], _graded, rows, task) for rows in self._searched.values()]
+        )
 
     @cached_property
     def predictors(self) -> dict[tuple[str, str], predictor.Predictor]:

@@ -19,7 +19,7 @@ def history_of(plan: Plan, compound: str, labels: Mapping[str, Label] | None = N
     """One compound's answer, with those of the labels that are its own."""
     # One file holds the labels of all the compounds that were ever explored.
     known = {use: label for use, label in (labels or {}).items() if label.compound == compound}
-    return answer_of(plan, [compound], known)
+    return answer_of(plan, [compound], known, rate=True)
 
 
 def sentences(uses: pd.DataFrame, cosines: pd.DataFrame | None = None) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""The encoders under the judge, each at a fixed revision."""
+"""The encoders under the judge and the rating, each at a fixed revision."""
 
 from dataclasses import dataclass
 
@@ -19,12 +19,12 @@ class Pinned:
 
         if isinstance(path := try_to_load_from_cache(self.name, name, revision=self.revision), str):
             return path
-        notice(f"Downloading {self.name} ({self.megabytes} MB) for the judge, once.")
+        notice(f"Downloading {self.name} ({self.megabytes} MB), once.")
         try:
             return hf_hub_download(self.name, name, revision=self.revision)
         except Exception as error:  # each transport has errors of its own
             raise StudyError(
-                f"The judge needs {self.name}, which could not be downloaded: {' '.join(str(error).split())[:200]} "
+                f"The encoder {self.name} could not be downloaded: {' '.join(str(error).split())[:200]} "
                 "docs/judge.md says how to bring it to a machine without a network."
             ) from error
 

@@ -1,0 +1,157 @@
+"""The shipped rating: its encoder, its inputs, its interval, and its place in a history and in a study."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from history_uses import reading_judge, turning, uses_of, words_of
+from scipy.special import expit
+
+from compound_drift.approaches.plan import Comparison
+from compound_drift.approaches.rating import features, model, probes, words
+from compound_drift.base.feature_table import matching
+from compound_drift.base.messages import StudyError
+from compound_drift.base.study import HOME, Slice
+from compound_drift.evaluation.crossval import Protocol
+from compound_drift.history import answer, rating
+from compound_drift.language import get_language
+from compound_drift.report.history_page import sentences
+from compound_drift.study import rating as refitting
+
+RESERVED = HOME.parent / "shared" / "data" / "uses" / "reserved.txt"
+
+
+@pytest.fixture
+def plain_words(monkeypatch):
+    monkeypatch.setattr(answer, "judge_uses", reading_judge)
+    monkeypatch.setattr(probes, "from_words", lambda names: pd.DataFrame(2.0, pd.Index(names), probes.WORDS))
+
+
+def rated(uses, compounds=None, **options):
+    return answer.answer(uses, words_of(uses), compounds or list(uses["compound"].unique()), rate=True, **options)
+
+
+def invented(count, uses, seed=0):
+    """Inputs whose uses' probe is the noisier the fewer they are, and the ratings behind them."""
+    truth = np.random.default_rng(0).uniform(0.3, 4.7, count)
+    random = np.random.default_rng([seed, uses, 1])
+    inputs = pd.DataFrame(truth[:, None] + np.random.default_rng(1).normal(0, 0.9, (count, 1)) * [1, 1, 1])
+    inputs = inputs.set_axis(probes.WORDS, axis=1).assign(uses=uses)
+    noise = random.normal(0, 1.2, (count, 1)) * [1, 1, 1] / (np.sqrt(uses) or np.nan)
+    inputs[probes.USES] = truth[:, None] + noise
+    return inputs, pd.Series(truth)
+
+
+def test_the_encoder_agrees_with_the_library():
+    import torch
+    from transformers import MPNetModel
+
+    texts = [[0, 2755, 3071, 2], [0, 2755, 2], [0, 5000, 6000, 7000, 8000, 9000, 4000, 2]]
+    found = words.encode(texts)
+    reference = MPNetModel.from_pretrained(Path(words.ENCODER.file("config.json")).parent).eval()
+    for text, states in zip(texts, found, strict=True):
+        with torch.inference_mode():
+            np.testing.assert_allclose(states, reference(torch.tensor([text])).last_hidden_state[0], atol=1e-4)
+
+
+def test_the_words_alone_tell_a_plain_compound_from_an_opaque_one_that_training_lacked():
+    names = ["goose flesh", "library book", "x" * 30 + " é"]
+    assert not set(names) & set((probes.SHIPPED / probes.TAUGHT).read_text().splitlines())
+    found = probes.from_words(names)
+    assert np.isfinite(found).all(axis=None)
+    assert found.loc["library book", "words_compound"] > found.loc["goose flesh", "words_compound"] + 1
+
+
+def test_inputs_are_of_the_latest_uses_and_few_of_one_document():
+    uses = uses_of([(1900, "literal"), (1950, "literal")] + [(2000, "literal", "one book")] * 5)
+    uses[probes.USES] = np.array([[0.0, 1, 3, 3, 3, 3, 3]] * 3).T
+    known = pd.DataFrame(2.0, ["gold mine", "tin can"], probes.WORDS)
+    found = probes.inputs(known, uses, 4)
+    assert found.loc["gold mine", ["uses", "first_year", "last_year", "uses_head"]].tolist() == [4, 1950, 2000, 2.5]
+    assert found.loc["tin can", "uses"] == 0
+
+
+def test_a_rating_and_its_interval_by_hand():
+    inputs = pd.DataFrame([[3.5] * 3 + [1.5] * 3 + [3], [3.5] * 3 + [np.nan] * 3 + [0]])
+    inputs.columns = [*probes.WORDS, *probes.USES, "uses"]
+    fitted = model.Model(0.25, [0.25, 0, 0, 1, 0, 0], [0.1, 0.04, 1, 0.1])
+    # Three uses at 1.5 and the words at 3.5 make 2.0; with no use the words stand in.
+    np.testing.assert_allclose(fitted.predict(inputs), [2.5, 5 * expit(1.5)])
+    low, high = fitted.interval(inputs)
+    np.testing.assert_allclose([low[0], high[0], high[1]], [1.5, 3.5, 5])
+
+
+def test_held_out_intervals_cover_nine_in_ten_and_widen_with_few_uses():
+    inputs = [invented(600, uses)[0] for uses in (20, *model.CUTS)]
+    truth = invented(600, 20)[1]
+    classes = pd.cut(truth, [0, 1.5, 3.5, 5], labels=["low", "", "high"]).astype(str)
+    rows = refitting.held_out(inputs, truth, classes, Protocol(3, 1, 0))
+    assert rows["rated"].between(rows["low"], rows["high"]).mean() == pytest.approx(0.9, abs=0.03)
+    widths = (rows["high"] - rows["low"]).groupby(rows["uses"]).mean()
+    assert widths.is_monotonic_decreasing and widths[0] > 1.5 * widths[20]
+
+
+def test_a_held_out_prediction_does_not_depend_on_its_own_rating():
+    inputs, truth = invented(30, 5)
+    classes = pd.Series(np.where(truth > 2.5, "high", "low"))
+    first, second = (
+        refitting.held_out([inputs], each, classes, Protocol(3, 1, 0)).set_index("compound")[["predicted", "low"]]
+        for each in (truth, truth.mask(truth.index == 7, 5 - truth))
+    )
+    assert first.loc[7].equals(second.loc[7]) and not first.equals(second)
+
+
+def test_a_history_has_ratings_with_their_period_and_says_what_training_saw(plain_words):
+    names = ["gold mine", "red tape", "gravy boat"]
+    uses = pd.concat([uses_of(turning(), names[0]), *(uses_of([(1990, "literal")], name) for name in names[1:])])
+    found = rated(pd.concat([uses, uses_of([(1990, "other")], "tin can")]), [*names, "tin can", "oil can"])
+    table = found.verdicts.set_index("compound")
+    assert table["rating_seen"].tolist() == ["fitted", "model-labelled", "no", "", ""]
+    assert table.loc["gold mine", rating.EVIDENCE].tolist() == [20, 1910, 1948]
+    for name in rating.NAMES.values():
+        low, middle, high = (table[name + end][names] for end in ("_low", "", "_high"))
+        assert ((low >= 0) & (low < middle) & (middle < high) & (high <= 5)).all()
+    assert table["rating"][3:].isna().all()
+    for text in (str(found), sentences(found, list(table.index))):
+        assert "from 0 to 5" in text and "20 uses of 1910 to 1948. It is one of the compounds" in text
+        assert "from 1 use of 1990." in text and "No rating: there is no use" in text
+
+
+def test_any_spelling_of_a_fitted_compound_is_flagged():
+    assert rating._seen(["goldmine", "gold-mines", "crocodile tears"], model.load()[1]) == ["fitted"] * 3
+
+
+def test_german_gets_no_rating_and_is_told_why():
+    (row,) = rated(uses_of(turning(), "Goldgrube"), language="de").verdicts.to_dict("records")
+    assert np.isnan(row["rating"]) and "no German ratings" in row["rating_sentence"]
+
+
+def test_a_history_outlasts_an_encoder_that_is_out_of_reach(plain_words, monkeypatch):
+    def refuse(_):
+        raise StudyError("No network.")
+
+    monkeypatch.setattr(probes, "from_words", refuse)
+    assert "turned figurative" in (text := str(rated(uses_of(turning())))) and "No rating: its encoder" in text
+
+
+def test_a_study_gets_each_slices_mean(plain_words):
+    uses = uses_of([(1900, "literal"), (1905, "literal"), (1950, "literal")])
+    uses[probes.USES] = [[1.0, 0, 0], [2, 0, 0], [4, 0, 0]]
+    comparisons = [Comparison("coarse", (Slice(first, first + 19),)) for first in (1900, 1920, 1940)]
+    rows = matching(features.probe_rows(uses, comparisons, ["gold mine", "tin can"]), vectors="comp")
+    assert rows[["similarity", "slice", "value"]].to_numpy().tolist() == [
+        ["words", 1900, 2],
+        ["uses", 1900, 1.5],
+        ["words", 1940, 2],
+        ["uses", 1940, 4],
+    ]
+
+
+def test_the_probes_were_taught_no_compound_that_a_study_here_is_scored_on():
+    taught = pd.read_csv(probes.LABELLED, sep="\t")["compound"].tolist()
+    assert taught == (probes.SHIPPED / probes.TAUGHT).read_text().splitlines()
+    scored = [*model.load()[1], *pd.read_csv(HOME / "data" / "demo" / "ratings.tsv", sep="\t")["compound"]]
+    scored += RESERVED.read_text().splitlines() if RESERVED.exists() else []
+    spellings = {whole for name in scored for whole in get_language("en").compound(name).wholes}
+    assert not spellings & {name.replace(" ", "") for name in taught}
