@@ -148,7 +148,7 @@ def features_from_corpus(setup: Setup, listed: Ratings) -> Features:
         raise StudyError(f"The {study.name} study needs its corpus for this: name it with --corpus.")
     if corpus.path and not corpus.path.exists():
         raise StudyError(f"{corpus.path}: no such corpus.")
-    if not study.tables:
+    if not any(approach.classified for approach in registry.in_study(study)):
         raise StudyError(f"The {study.name} study has no approach. Add a table such as [frequency] to its file.")
     if Transformer.table in study.tables:
         if setup.options.device != "auto" and not workers.scheduler:

@@ -129,12 +129,12 @@ class _Tracer:
         )
         if total < FEWEST_OCCURRENCES:
             notes.append(
-                f"Too few occurrences to predict anything: {total}, where at least {FEWEST_OCCURRENCES} are needed."
+                f"Too few occurrences for the study's predictor: {total}, where at least {FEWEST_OCCURRENCES} are needed."
             )
         elif not self.scoring.predictors:
-            notes.append("Nothing is predicted, because the run has no ratings, or too few, to learn from.")
+            notes.append("Nothing is predicted by the study, which has no ratings, or too few, to learn from.")
         elif self.prediction.empty:
-            notes.append("Nothing is predicted, because the predictor's approaches have no value for this compound.")
+            notes.append("Nothing is predicted by the study, whose approaches have no value for this compound.")
         if not self.listed:
             retrained = [approach.name for approach in features.approaches if not approach.portable]
             left_out = f" Left out, since they would need retraining: {', '.join(retrained)}." if retrained else ""
