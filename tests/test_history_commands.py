@@ -45,7 +45,9 @@ def test_history_prints_a_sentence_a_compound_and_takes_its_own_sheet_back(corpu
     (tmp_path / "list.txt").write_text("Gold-Mine\nred tape\n")
     arguments = ["history", corpus, "gold mine", "--list", "list.txt", "--by", "genre", "--out", "out"]
     mine, tape, page = invoke(*arguments)
-    assert mine.startswith("gold mine turned figurative around 1") and "within groups by genre. Predicted rating" in mine
+    assert (
+        mine.startswith("gold mine turned figurative around 1") and "within groups by genre. Predicted rating" in mine
+    )
     assert tape.startswith("red tape has too little evidence") and (tmp_path / page).name == "index.html"
     shares = pd.read_csv("out/shares.csv").query("compound == 'gold mine' and group.isna()")
     assert shares["share"].tolist() == [0] * 5 + [1] * 5 and shares["uses"].sum() == 50

@@ -64,7 +64,7 @@ def test_an_unlisted_compound_has_the_features_that_it_would_have_in_the_list(tm
 def test_a_rare_compound_gets_no_prediction_and_its_text_stays_text(inputs, scoring, command, tmp_path, monkeypatch):
     monkeypatch.setenv("COMPOUND_DRIFT_CACHE", str(scoring.setup.cache.root))
     result = command("trace", planted.RARE, "--study", inputs / "study.toml", "--out", "out", "--jobs", 1)
-    assert "Too few occurrences" in result.stdout and "Predicted" not in result.stdout
+    assert "Too few occurrences" in result.stdout and "Predicted compositionality" not in result.stdout
     page = tmp_path / "out" / "traces" / "zimod-zihead.html"
     assert result.stdout.splitlines()[-1] == str(page)
     assert "&lt;script&gt;" in page.read_text() and not re.search(r"<script|(src|href)=\"(?!data:)", page.read_text())
@@ -192,6 +192,7 @@ def test_a_trace_opens_with_the_judges_answer_and_labels_overrule_it(tmp_path):
         "most literal": 1851,
         "least literal": 1951,
     }
+    assert "from 2 uses of 1851 to 1951" in " ".join(str(trace).split()) and "Predicted rating" in trace._repr_html_()
 
     *_, labelling, page = explorer.compound_explorer(scoring, "corner stone").children
     lines, controls = labelling.children[0].children[0].children

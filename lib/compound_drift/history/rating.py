@@ -45,8 +45,8 @@ def _sentence(row: dict[str, Any]) -> str:
     count, first, last = (row[name] for name in EVIDENCE)
     uses = f"{count} use{'s' * (count != 1)} of {first}{f' to {last}' * (first != last)}"
     return (
-        f"Predicted rating, from 0 to {model.TOP} (literal): {whole}, modifier {modifier}, head {head}, from {uses}."
-        + SEEN[row["rating_seen"]]
+        f"Predicted rating, from 0 to {model.TOP} (literal), with {model.COVERAGE:.0%} intervals: "
+        f"{whole}, modifier {modifier}, head {head}, from {uses}.{SEEN[row['rating_seen']]}"
     )
 
 

@@ -92,7 +92,8 @@ def fit(
     words = probes.from_words(list(listed.table.index))
     inputs = [probes.inputs(words, uses, most) for most in (probes.MOST_USES, *model.CUTS)]
     protocol = Protocol(settings.classification.folds, settings.classification.repeats, settings.fold_seed)
-    models, scores = {}, {}
+    models: dict[str, model.Model] = {}
+    scores: dict[tuple[str, str], dict[str, float]] = {}
     for rating in RATINGS:
         rated, classes = listed.table[f"{rating}_mean"].dropna(), targets[f"class_{rating}"]
         models[rating] = model.fit(inputs[0], rated, inputs[1:])

@@ -129,7 +129,7 @@ class _Tracer:
         )
         if total < FEWEST_OCCURRENCES:
             notes.append(
-                f"Too few occurrences for the study's predictor: {total}, where at least {FEWEST_OCCURRENCES} are needed."
+                f"Too few occurrences for the study's predictor: {total}, where it needs {FEWEST_OCCURRENCES}."
             )
         elif not self.scoring.predictors:
             notes.append("Nothing is predicted by the study, which has no ratings, or too few, to learn from.")

@@ -32,7 +32,7 @@ def _applied(probe: str, vectors: np.ndarray) -> np.ndarray:
 
 def from_words(compounds: Sequence[str]) -> pd.DataFrame:
     """WORDS, by compound."""
-    return pd.DataFrame(_applied("words", word_vectors(compounds)), pd.Index(compounds, name="compound"), WORDS)
+    return pd.DataFrame(_applied("words", word_vectors(tuple(compounds))), pd.Index(compounds, name="compound"), WORDS)
 
 
 def from_uses(uses: pd.DataFrame, vectors: np.ndarray) -> pd.DataFrame:
@@ -66,7 +66,7 @@ def _ridge(x: np.ndarray, scales: np.ndarray, y: np.ndarray, probe: str) -> tupl
 
 def train(ratings: pd.DataFrame, uses: pd.DataFrame, vectors: np.ndarray, folder: Path = SHIPPED) -> pd.DataFrame:
     """Write the probes for `ratings`, a column for each of RATINGS. Returns WORDS and USES, each compound left out."""
-    x = word_vectors(list(ratings.index)).astype(float)
+    x = word_vectors(tuple(ratings.index)).astype(float)
     *halves, cosines = np.split(x.var(axis=0), [WIDTH, 2 * WIDTH])
     scales = np.sqrt(np.r_[*(np.full(WIDTH, half.sum()) for half in halves), cosines * len(cosines)])
     words, by_words = _ridge(x, scales, ratings.to_numpy(float), "words")

@@ -1,6 +1,7 @@
 """What a sentence encoder makes of a compound's two words, without any use of it."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from safetensors import safe_open
@@ -68,7 +69,8 @@ def encode(texts: Sequence[Sequence[int]]) -> list[np.ndarray]:
     return [found[row] for row in range(len(texts))]
 
 
-def word_vectors(compounds: Sequence[str]) -> np.ndarray:
+@lru_cache(16)  # the explorer traces a compound anew at each change of a control
+def word_vectors(compounds: tuple[str, ...]) -> np.ndarray:
     """A row each: the modifier's and the head's vectors within the compound, and six cosines, with each word alone."""
     tokenizer = Tokenizer.from_file(ENCODER.file("tokenizer.json"))
     tokenizer.no_padding()
