@@ -133,7 +133,8 @@ def compile_atlas(
     ]
     there = set(map(skeleton, verdicts["compound"]))
     too_rare = sought[[skeleton(name) not in there for name in sought.index]].sort_index()
-    shares, entries = _rounded(answer.shares.query("uses > 0 and group == ''")), []
+    shares = _rounded(answer.shares.query("uses > 0 and group == ''"))
+    entries: list[dict[str, Any]] = []
     curves = dict(iter(shares.groupby("compound")))
     for row in records(_rounded(verdicts).filter(ON_PAGE)):
         its, curve = parted.get(row["compound"], counted.head(0)), curves[row["compound"]]
