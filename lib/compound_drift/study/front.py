@@ -133,6 +133,8 @@ def _limit(scoring: Scoring) -> str:
     if not scoring.task.ratings:
         return " ".join([*parts, "Without ratings, no measure is tested against how literal the compounds are."])
     parts += ["The ratings are a model's, not people's."] * ("model-labelled" in study.targets.labels)
+    if scoring.predictors and not all(approach.classified for approach in scoring.features.approaches):
+        parts += ["The combined model also has guesses from the compound's words, which owe nothing to its history."]
     if scoring.predictors and study.name in DESIGNED_ON:
         parts += ["The combined model's design was chosen on these compounds, so its score is optimistic."]
     return " ".join(parts)
