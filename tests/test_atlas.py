@@ -8,8 +8,9 @@ import pytest
 from history_uses import SENTENCES, reading_judge, turning, uses_of, words_of
 from typer.testing import CliRunner
 
-from compound_drift import StudyError, cli
+from compound_drift import StudyError, atlases, cli
 from compound_drift.approaches.figurative import judge
+from compound_drift.base import messages
 from compound_drift.base.cache import file_digest
 from compound_drift.base.study import HOME
 from compound_drift.corpus.public.catalogue import read_catalogue
@@ -102,6 +103,7 @@ def test_an_excerpt_shows_where_it_was_cut():
     ("claim", "reading"),
     [
         ("Gold-Mine,turned figurative,1905,real,Ann,,u1", "real"),
+        ('gold mine,turned figurative,1900,real,Ann,,"u1, U1; u1"', "real"),
         ("gold mine,turned literal,1900,real,Ann,,", "not read"),
         ("gold mine,turned figurative,1906,real,Ann,,", "not read"),
         ("gold mine,turned figurative,1900,real,Ann,,u1 u9", "not read"),
@@ -121,6 +123,7 @@ def test_a_reading_stands_only_for_the_change_that_was_read(tmp_path, capsys, cl
     [
         ("compound,verdict,year\na b,turned literal,1900", "no column is called `reading`"),
         (HEADER + "a b,turned literal,1900,yes,Ann,,", "row 2: the reading 'yes'"),
+        (HEADER + ",turned literal,1900,real,Ann,,", "names no English compound"),
         (HEADER + "a b,no change found,,real,Ann,,", "give the change that was read"),
         (HEADER + "a b,turned literal,1900,real,,,", "who read it"),
         (HEADER + "a b,turned literal,1900,real,Ann,,\nab,turned literal,1900,not real,Ann,,", "another reading"),
@@ -188,3 +191,27 @@ def test_the_published_atlas_is_of_todays_inputs_and_quotes_only_what_it_may():
     cited = [use[-1] for entry in data["entries"] for uses in entry["quotations"].values() for use in uses]
     sources = {re.search(r"([a-z-]+)/", document)[1] for document in cited}
     assert sources == {each.source for each in read_catalogue().collections} - {"un-debates", "life-histories"}
+
+
+def test_the_command_says_why_a_corpus_without_terms_gets_no_sentences(atlas, tmp_path):
+    atlas()
+    assert not any("--quote-all" in text for text in messages.said)
+    (texts := tmp_path / "texts.jsonl").write_text(texts.read_text().replace('"terms"', '"rights"'))
+    assert not any(entry["quotations"] for entry in data_in(atlas()[1])["entries"])
+    assert any("--quote-all" in text for text in messages.said)
+
+
+def test_a_listed_spelling_is_no_entry_by_itself_and_every_list_is_in_the_provenance(atlas, tmp_path, monkeypatch):
+    monkeypatch.setattr(atlases, "candidates", lambda *_: ["salt mine"])
+    (tmp_path / "list.txt").write_text("compound,spellings\ngold mine,salt mine\n")
+    (tmp_path / "more").mkdir()
+    (tmp_path / "more" / "list.txt").write_text("red tape\n")
+    _, page = atlas("--list", "more")
+    assert [(entry["compound"], entry["uses"]) for entry in data_in(page)["entries"]] == [("gold mine", 90 + 23)]
+    assert data_in(page)["rare"] == [["red tape", 0]]
+    assert len(json.loads((tmp_path / "out" / "provenance.json").read_text())["inputs"]) == 2
+
+
+def test_a_table_with_no_reading_gets_a_notice(tmp_path, capsys):
+    (path := tmp_path / "read.csv").write_text(HEADER + "a b,turned literal,1900,not read,,,")
+    assert read_readings(path) == {} and "no `reading` is filled in" in capsys.readouterr().err

@@ -188,4 +188,5 @@ def test_lasting_candidates_are_nouns_of_many_decades(tmp_path):
     texts = [f"{filler} It has a coffee house and red tape. {n}" for n in range(4)]
     corpus = corpus_of(json_lines(tmp_path, [*texts, "It has a kitchen door. " * 9]))
     assert candidates(corpus, Cache(tmp_path / "cache"), 1) == ["kitchen door", "coffee house", "red tape"]
-    assert candidates(corpus, Cache(tmp_path / "cache"), 1, lasting=True) == ["coffee house", "kitchen door"]
+    assert candidates(corpus, Cache(tmp_path / "cache"), 1, 3, True) == ["coffee house", "kitchen door", "red tape"]
+    assert candidates(corpus, Cache(tmp_path / "cache"), 1, 2, True) == ["coffee house", "kitchen door"]

@@ -7,8 +7,11 @@ from pathlib import Path
 from compound_drift import histories
 from compound_drift.approaches.figurative import judge
 from compound_drift.base.cache import Cache, cache_root, digest, file_digest
-from compound_drift.base.study import Corpus
+from compound_drift.base.messages import notice
+from compound_drift.base.study import Corpus, Targets
 from compound_drift.base.workers import Workers, dismiss_idle
+from compound_drift.compounds.names import Target
+from compound_drift.compounds.ratings import read_targets
 from compound_drift.compounds.search import Found, candidates, search
 from compound_drift.corpus.build import input_checksums
 from compound_drift.corpus.public import stored
@@ -36,8 +39,9 @@ def atlas(
     """`discover`'s verdict on each listed compound and on the corpus's most lasting ones."""
     settings = histories.judged_corpus(corpus, None, "atlas")
     read = read_readings(readings) if readings else {}
+    listed = read_targets(Targets(path=tuple(lists)), cache_root(), language=settings.language) if lists else None
     kept, cores = histories.cache_in(cache), Workers(jobs).cores
-    found = _search(corpus, settings, lists, kept, cores)
+    found = _search(settings, listed.targets if listed else (), kept, cores)
     dismiss_idle()
     told = discovery.discover(
         found.uses, found.words, kept, cores, by, most=None, budget=SECOND_BUDGET, with_examples=False
@@ -48,15 +52,22 @@ def atlas(
         "corpus": {"name": Path(corpus).resolve().name, "digest": _digest(settings, kept), "note": settings.note},
         "judge": {name: judge.describe()[name] for name in ("encoder", "revision")}
         | {"weights": file_digest(judge.SHIPPED / judge.WEIGHTS)},
-        "inputs": {path.name: file_digest(path) for path in (*lists, *filter(None, [readings])) if path.is_file()},
+        "inputs": (listed.checksums if listed else {}) | ({readings.name: file_digest(readings)} if readings else {}),
     }
-    return compile_atlas(told, found, read, _credits(settings), provenance, quote_all)
+    made = compile_atlas(told, found, read, _credits(settings), provenance, quote_all)
+    if not made.sources["quoted"].any():
+        notice(
+            "The page has no sentences, since no document's field `terms` is public domain, CC0 or CC BY. "
+            "If you may quote them, pass --quote-all."
+        )
+    return made
 
 
-def _search(corpus: str, settings: Corpus, lists: Sequence[Path], cache: Cache, jobs: int) -> Found:
-    listed, parted = histories.listed_compounds(list(lists), corpus, None), get_language(settings.language).compound
-    known = {parted(target.name).lemmas for target in listed}
-    more = [name for name in candidates(settings, cache, jobs, LASTING, True) if parted(name).lemmas not in known]
+def _search(settings: Corpus, listed: Sequence[Target], cache: Cache, jobs: int) -> Found:
+    language = get_language(settings.language)
+    known = {spelling.lemmas for target in listed for spelling in target.compounds(language)}
+    lasting = candidates(settings, cache, jobs, LASTING, True)
+    more = [name for name in lasting if language.compound(name).lemmas not in known]
     if not listed and not more:
         raise discovery.TooSmall
     return search(settings, [*listed, *more], cache, jobs)

@@ -19,8 +19,8 @@ NOUN_ASSOCIATION, ADJECTIVE_ASSOCIATION = 16, 128
 def frequent_compounds(store: Store, most: int, lasting: bool = False) -> list[str]:
     """Up to `most` names, the commonest first. Capitalised pairs are taken for proper names, and left out.
 
-    With `lasting`, those in the most decades come first, and an adjective counts only in a closed word. In a large
-    corpus the commonest pairs are one genre's stock phrases ("lasting peace"), which have no history to tell.
+    With `lasting`, those in the most decades come first, and pairs with an adjective that are never closed come last.
+    In a large corpus the commonest are one genre's stock phrases ("lasting peace"), which have no history to tell.
     """
     counts, seen = np.zeros(len(store.types), np.int64), []
     is_noun = store.types["word_class"].to_numpy() == WordClass.NOUN
@@ -32,8 +32,9 @@ def frequent_compounds(store: Store, most: int, lasting: bool = False) -> list[s
     nouns = types[is_noun].groupby("lemma")["count"].sum()
     closed = pd.DataFrame({"count": nouns, "decades": pd.Series(seen, dtype=str).value_counts(), "is_phrase": False})
     ranked = _pairs(store, types, closed) if store.language.written_open else closed
-    ranked = ranked[(ranked["count"] >= FEWEST) & ~(ranked["is_phrase"] & lasting)].sort_index()
+    ranked = ranked[ranked["count"] >= FEWEST].sort_index()
     ranked = ranked.sort_values(["decades", "count"] if lasting else "count", ascending=False, kind="stable")
+    ranked = ranked.sort_values("is_phrase", kind="stable") if lasting else ranked
     content = types[types["word_class"].isin(CONTENT)].groupby("lemma")["count"].sum()
     attested = {lemma for lemma in content.index[content >= FEWEST] if len(lemma) >= SHORTEST_WORD}
     names: dict[tuple[str, str], str] = {}

@@ -1,6 +1,7 @@
 """A reader's verdict on a change that the judge found, and the sentences that are drawn for it."""
 
 import hashlib
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -54,16 +55,20 @@ def read_readings(path: Path) -> dict[bytes, Reading]:
         verdict, reading = (" ".join(row[name].lower().split()) for name in ("verdict", "reading"))
         if reading in ("", NOT_READ, "reading"):  # joined files repeat their header
             continue
+        if not skeleton(row["compound"]):
+            raise StudyError(f"{place}: the row names no English compound.")
         if reading not in READINGS:
             raise StudyError(f"{place}: the reading {row['reading'][:40]!r} is none of {', '.join(READINGS)}.")
         if verdict not in TURNED or not (year.isdecimal() and len(year) <= 4):
             raise StudyError(f"{place}: give the change that was read, as `verdict` and `year` in verdicts.csv.")
         if not row["reader"]:
             raise StudyError(f"{place}: say under `reader` who read it, such as a name or 'a language model'.")
-        ids = frozenset(row.get("use_ids", "").lower().split())
+        ids = frozenset(re.findall(r"\w+", row.get("use_ids", "").lower()))
         new = Reading(row["compound"], verdict, int(year), reading, row["reader"], row["reason"], ids)
         if readings.setdefault(skeleton(new.compound), new)[1:] != new[1:]:
             raise StudyError(f"{place}: {new.compound!r} has another reading above.")
+    if not readings:
+        notice(f"{path}: no `reading` is filled in, so none is used. Was the sheet saved?")
     return readings
 
 

@@ -89,7 +89,7 @@ class Atlas:
         data = {
             "entries": self.entries,
             "rare": self.too_rare.to_numpy().tolist(),
-            "sources": self.sources[["source", "terms"]].to_numpy().tolist(),
+            "sources": self.sources[["source", "terms"]].replace(NOT_GIVEN, "").to_numpy().tolist(),
             "span": [int(self.shares["slice"].min()), int(self.shares["slice_end"].max()) + 1],
             "width": int((self.shares["slice_end"] - self.shares["slice"]).max()) + 1,
             "by": self.by,

@@ -136,9 +136,9 @@ function groups(entry) {
 }
 
 function quotation([year, before, match, after, figurative, source, cited]) {
-  const kind = figurative > 0.5 ? "figurative" : "literal", [name, terms] = atlas.sources[source];
+  const kind = figurative > 0.5 ? "figurative" : "literal", credit = atlas.sources[source].filter(Boolean).join(", ");
   return make("li", {}, make("b", {}, `${year} `), before, make("mark", {}, match), after,
-    make("span", { class: "note" }, make("span", { class: kind }, `judged ${kind}`), ` (${figurative.toFixed(2)}) · ${cited} · ${name}, ${terms}`));
+    make("span", { class: "note" }, make("span", { class: kind }, `judged ${kind}`), ` (${figurative.toFixed(2)}) · ${cited}`, credit && ` · ${credit}`));
 }
 
 function showEntry(entry) {
