@@ -10,7 +10,8 @@ from compound_drift import StudyError, origins
 from compound_drift.approaches.figurative import judge
 from compound_drift.base.cache import Cache
 from compound_drift.base.outputs import Outputs
-from compound_drift.base.study import HOME
+from compound_drift.base.study import HOME, Targets
+from compound_drift.compounds.ratings import read_targets
 from compound_drift.history.origins import courses, findings, record
 from compound_drift.history.origins.courses import BORN, FADED, LITERAL, TURNED, UNTOLD, documents_of, with_ends
 from compound_drift.history.origins.pooling import mean_contrast, trend
@@ -173,8 +174,31 @@ def test_the_command_goes_from_a_corpus_to_an_answer_that_its_record_gives_again
     with private_kernel(tmp_path):
         execute(APART, tmp_path / "copy.ipynb", {"data": str(out)})
     assert said in (tmp_path / "copy.ipynb").read_text()
-    with pytest.raises(StudyError, match="no field called 'party'"):
+    with pytest.raises(StudyError, match=": The corpus's documents have no field called 'party'"):
         origins.run([corpus], [ratings], "party", None, out, None, 1)
+
+
+def test_an_earlier_runs_figure_does_not_pass_for_this_ones(tmp_path, monkeypatch):
+    monkeypatch.setattr(origins, "held_out", lambda: judged(PLANTED).assign(label="literal"))
+    outputs = Outputs(tmp_path)
+    outputs.claim("documents.png").write_text("earlier")
+    outputs.claim("uses.parquet").write_text("the record")
+    origins.write_answer(opaque(judged({"rare one": PLANTED["rare one"]})), outputs)
+    assert (tmp_path / "uses.parquet").exists() and not (tmp_path / "documents.png").exists()
+    assert tmp_path / "documents.png" not in outputs.written()
+
+
+def test_thirds_that_the_alphabet_would_make_are_refused_or_named(tmp_path, capsys):
+    def classes(*ratings):
+        rows = [f"{letter}x mine,{rating}" for letter, rating in zip("abcdef", ratings, strict=True)]
+        (path := tmp_path / "ratings.csv").write_text("\n".join(["compound,compound_mean", *rows]))
+        record.classes_of(read_targets(Targets(path=(path,)), tmp_path))
+        return capsys.readouterr().err
+
+    assert "alphabet" not in classes(1, 1, 2, 2, 3, 3)
+    assert "the same rating, 1. The alphabet" in classes(1, 1, 1, 2, 3, 3)
+    with pytest.raises(StudyError, match="So many compounds are rated 3"):
+        classes(1, 3, 3, 3, 3, 3)
 
 
 def test_too_little_evidence_is_said():

@@ -48,7 +48,10 @@ def gather(corpora: Sequence[str], ratings: Sequence[Path], by: str | None, cach
     classes, found, genres = classes_of(listed), {}, {}
     for name, corpus in settings.items():
         searched = search(corpus, listed.targets, cache, jobs)
-        found[name], genres[name] = searched.uses, field_named(by, searched.words["fields"]) if by else "genre"
+        try:
+            found[name], genres[name] = searched.uses, field_named(by, searched.words["fields"]) if by else "genre"
+        except StudyError as error:
+            raise StudyError(f"{name}: {error}") from error
         if searched.uses.empty:
             raise StudyError(f"None of the rated compounds occurs in {name}.")
     dismiss_idle()
@@ -72,9 +75,13 @@ def documents_plot(record: Record, compounds: pd.DataFrame) -> Figure | None:
 def write_answer(record: Record, outputs: Outputs) -> list[str]:
     """Save the tables and the figures, and return a sentence for each corpus."""
     tables, saved = tables_of(record), exhibits.Exhibits(outputs, SOURCE)
+    plots = origin_plots.headline(tables["shares"], tables["courses"]), documents_plot(record, tables["compounds"])
+    # Not every run has every file, and an earlier run's would pass for this one's.
+    for path in outputs.written() & {outputs.folder / name for name in WRITTEN}:
+        path.unlink(missing_ok=True)
+    outputs.forget_absent()
     for name, table in tables.items():
         saved.table(table, name, CAPTIONS[name])
-    plots = origin_plots.headline(tables["shares"], tables["courses"]), documents_plot(record, tables["compounds"])
     for name, plot in zip(FIGURES, plots, strict=True):
         if plot:
             outputs.claim(f"{name}.pdf")

@@ -10,7 +10,7 @@ import pandas as pd
 from compound_drift.approaches.figurative import judge, sample
 from compound_drift.approaches.figurative.counting import units
 from compound_drift.base.cache import Cache, replacing
-from compound_drift.base.messages import StudyError
+from compound_drift.base.messages import StudyError, notice
 from compound_drift.base.outputs import Outputs
 from compound_drift.base.study import HOME
 from compound_drift.compounds.ratings import Ratings
@@ -61,8 +61,15 @@ def classes_of(listed: Ratings) -> pd.DataFrame:
     ratings = listed.table["compound_mean"]
     if ratings.count() < len(THIRDS):
         raise StudyError(f"Thirds need a `compound_mean` for 3 compounds or more, and {ratings.count()} have one.")
+    third = thirds(ratings)
+    ends = ratings.groupby(third).agg(["min", "max"])
+    if (highest := ends.at[OPAQUE, "max"]) == ends.at[LITERAL, "min"]:
+        raise StudyError(f"So many compounds are rated {highest:g} that the opaque and the literal third share it.")
+    if tied := sorted({highest, ends.at[LITERAL, "min"]} & set(ends.loc[MIDDLE])):
+        at = " and ".join(f"{rating:g}" for rating in tied)
+        notice(f"A third ends among compounds with the same rating, {at}. The alphabet decides between them.")
     nouns = ratings[[target.noun_noun for target in listed.targets]]
-    return pd.DataFrame({"third": thirds(ratings), "noun_third": thirds(nouns)}).fillna("").sort_index().reset_index()
+    return pd.DataFrame({"third": third, "noun_third": thirds(nouns)}).fillna("").sort_index().reset_index()
 
 
 def _passages(uses: pd.DataFrame) -> pd.Series:
