@@ -142,7 +142,7 @@ def test_a_downloaded_encoder_needs_no_network_and_a_missing_one_is_named(monkey
     path = hub.ENGLISH.file("config.json")
     monkeypatch.setattr("huggingface_hub.hf_hub_download", unreachable)
     assert hub.ENGLISH.file("config.json") == path
-    with pytest.raises(StudyError, match="needs nobody/nothing, which could not be downloaded: no route"):
+    with pytest.raises(StudyError, match=r"nobody/nothing could not be downloaded \(no route\)"):
         hub.Pinned("nobody/nothing", "0" * 40, 1).file("config.json")
 
 

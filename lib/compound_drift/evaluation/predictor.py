@@ -140,7 +140,8 @@ def held_out_figures(
     predicted: np.ndarray, called: np.ndarray, ratings: np.ndarray, labels: np.ndarray, bootstraps: int, seed: int
 ) -> dict[str, float]:
     """`spearman` and `accuracy` of predictions and classes that are repeats x compounds, each with _low and _high."""
-    right, classed, figures = called == labels, labels != "", {}
+    right, classed = called == labels, labels != ""
+    figures: dict[str, float] = {}
     draws = np.random.default_rng(seed).integers(len(ratings), size=(bootstraps, len(ratings)))
     replicates = np.array([_figures(predicted[:, d], right[:, d], ratings[d], classed[d]) for d in draws])
     for place, name in enumerate(("spearman", "accuracy")):

@@ -79,7 +79,7 @@ class Trace:
         keys = {name: chr(ord("A") + place) for place, name in enumerate(history.columns[2:])}
         methods = dict(zip(self.series["measure"], self.series["method"], strict=True))
         sections = {
-            "Predicted compositionality, by the study's ratings (higher is more literal)": self._predictions(),
+            "Predicted compositionality (higher is more literal), by the study's ratings": self._predictions(),
             "Over time": history.rename(columns=keys).to_string(index=False).splitlines()
             + [f"{key}: {name} ({methods[name]})" for name, key in keys.items()],
             "Nearest neighbours": [

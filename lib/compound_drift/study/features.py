@@ -149,7 +149,7 @@ def features_from_corpus(setup: Setup, listed: Ratings) -> Features:
     if corpus.path and not corpus.path.exists():
         raise StudyError(f"{corpus.path}: no such corpus.")
     if not any(approach.classified for approach in registry.in_study(study)):
-        raise StudyError(f"The {study.name} study has no approach. Add a table such as [frequency] to its file.")
+        raise StudyError(f"The {study.name} study has no approach to score. Add a table such as [frequency].")
     if Transformer.table in study.tables:
         if setup.options.device != "auto" and not workers.scheduler:
             pick_device(setup.options.device)

@@ -14,7 +14,7 @@ from compound_drift.approaches.plan import ROWS, Comparison, Plan
 from compound_drift.base import feature_table as table
 from compound_drift.base.cache import Piece
 from compound_drift.base.feature_table import Signal
-from compound_drift.base.study import Slice, Study
+from compound_drift.base.study import Slice, Study, Table
 from compound_drift.compounds.joining import JoinedCorpus
 from compound_drift.language import get_language
 
@@ -53,7 +53,8 @@ def _judged_uses(plan: Plan) -> pd.DataFrame:
 
 
 class FigurativeShares(Approach):
-    label, table, settings, model = "the judge's shares", sample.TABLE, sample.Figurative, "figurative"
+    label, table, model = "the judge's shares", sample.TABLE, "figurative"
+    settings: type[Table] = sample.Figurative
     about = "The share of a compound's uses that a model, the judge, calls figurative. It never sees a use's year."
     family = "judged uses"
     separable = False  # it reads no constituent apart from the compound

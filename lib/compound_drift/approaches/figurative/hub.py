@@ -1,6 +1,7 @@
 """The encoders under the judge and the rating, each at a fixed revision."""
 
 from dataclasses import dataclass
+from textwrap import shorten
 
 from compound_drift.base.messages import StudyError, notice
 
@@ -24,7 +25,7 @@ class Pinned:
             return hf_hub_download(self.name, name, revision=self.revision)
         except Exception as error:  # each transport has errors of its own
             raise StudyError(
-                f"The encoder {self.name} could not be downloaded: {' '.join(str(error).split())[:200]} "
+                f"The encoder {self.name} could not be downloaded ({shorten(str(error), 200, placeholder=' …')}). "
                 "docs/judge.md says how to bring it to a machine without a network."
             ) from error
 

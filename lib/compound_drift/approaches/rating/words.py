@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import cast
 
 import numpy as np
 from safetensors import safe_open
@@ -74,7 +75,7 @@ def word_vectors(compounds: tuple[str, ...]) -> np.ndarray:
     """A row each: the modifier's and the head's vectors within the compound, and six cosines, with each word alone."""
     tokenizer = Tokenizer.from_file(ENCODER.file("tokenizer.json"))
     tokenizer.no_padding()
-    start, end, unknown = (tokenizer.token_to_id(piece) for piece in ("<s>", "</s>", "[UNK]"))
+    start, end, unknown = (cast(int, tokenizer.token_to_id(piece)) for piece in ("<s>", "</s>", "[UNK]"))
     pairs = [
         [tuple(tokenizer.encode(word, add_special_tokens=False).ids[:MOST_PIECES] or [unknown]) for word in words]
         for words in map(get_language("en").constituents, compounds)
