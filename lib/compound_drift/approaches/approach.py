@@ -59,8 +59,12 @@ class Approach:
         """What the study's table runs, which may be several approaches."""
         return [self]
 
-    def unavailable(self, study: Study) -> str:
-        """Why it cannot run, on this machine or in this study, if it cannot."""
+    def unavailable(self) -> str:
+        """Why this machine cannot run it, if it cannot."""
+        return ""
+
+    def unsuited(self, study: Study) -> str:
+        """Why it cannot read this study's text, if it cannot."""
         return ""
 
     def prepare(self, plan: Plan) -> None:

@@ -133,7 +133,7 @@ def _finished(approach: Approach, plan: Plan) -> Piece:
 def extract(plan: Plan) -> Features:
     """The features of a plan's study. Of two approaches that give one side table, the later one does."""
     approaches = registry.in_study(plan.study)
-    skipped = {approach.name: why for approach in approaches if (why := approach.unavailable(plan.study))}
+    skipped = {each.name: why for each in approaches if (why := each.unavailable() or each.unsuited(plan.study))}
     approaches = [approach for approach in approaches if approach.name not in skipped]
     side: dict[str, Callable[[Plan], pd.DataFrame]] = {"slices": coverage.slices, "occurrences": coverage.occurrences}
     side |= {name: make for approach in approaches for name, make in approach.side_tables().items()}

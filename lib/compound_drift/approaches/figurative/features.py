@@ -59,7 +59,7 @@ class FigurativeShares(Approach):
     family = "judged uses"
     separable = False  # it reads no constituent apart from the compound
 
-    def unavailable(self, study: Study) -> str:
+    def unsuited(self, study: Study) -> str:
         language = get_language(study.corpus.language)
         return "" if language.code in JUDGED_LANGUAGES else f"the judge has not been measured on {language.name}"
 

@@ -16,7 +16,7 @@ from compound_drift.approaches.topics.graph import Topics
 from compound_drift.base import feature_table as table
 from compound_drift.base.cache import Piece
 from compound_drift.base.messages import notice
-from compound_drift.base.study import Slice, Study
+from compound_drift.base.study import Slice
 from compound_drift.compounds.joining import ROLES, JoinedCorpus
 
 VERSION = 2
@@ -89,7 +89,7 @@ class TopicModel(Approach):
     about = "A vector of how a word's contexts are spread over groups of words that go together."
     papers, param, portable, trace_rank = frozenset([2024, 2025]), LEVEL, False, 5
 
-    def unavailable(self, study: Study) -> str:
+    def unavailable(self) -> str:
         return "" if topics.available() else "graph-tool is not installed (it comes from conda-forge, not from pip)"
 
     def prepare(self, plan: Plan) -> None:
