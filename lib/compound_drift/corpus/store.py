@@ -26,6 +26,15 @@ def _table(path: Path) -> pd.DataFrame:
     return pd.read_parquet(path)
 
 
+@lru_cache(2)  # quoting asks for the documents once a use
+def _with_traded_years(path: Path, seed: int, span: Slice) -> pd.DataFrame:
+    documents = _table(path)
+    years = documents["year"].to_numpy().copy()
+    inside = (years >= span.first) & (years <= span.last)
+    years[inside] = np.random.default_rng(seed).permutation(years[inside])
+    return documents.assign(year=years).sort_values("year", kind="stable")
+
+
 @dataclass(frozen=True)
 class Store:
     """A store's folder. With `shuffle`, a seed and a span, the documents of that span trade years at random."""
@@ -80,14 +89,8 @@ class Store:
     @property
     def documents(self) -> pd.DataFrame:
         """id, year, decade, start and stop in the decade's array, tokens, redactions, dropped_rows, split_sentences."""
-        documents = _table(self.folder / "documents.parquet")
-        if self.shuffle:
-            seed, span = self.shuffle
-            years = documents["year"].to_numpy().copy()
-            inside = (years >= span.first) & (years <= span.last)
-            years[inside] = np.random.default_rng(seed).permutation(years[inside])
-            documents = documents.assign(year=years).sort_values("year", kind="stable")
-        return documents
+        path = self.folder / "documents.parquet"
+        return _with_traded_years(path, *self.shuffle) if self.shuffle else _table(path)
 
     def decades(self) -> list[Slice]:
         """Those that have text."""
