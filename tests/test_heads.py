@@ -22,6 +22,10 @@ USES = [
     ("tea rose", "The tea rose is in flower."),
     ("chain saw", "He bought a chain saw."),
     ("double cross", "It was a double-cross."),
+    ("lime kiln", "The lime kiln in the hills."),
+    ("dog sled", "The dog sled on the ice."),
+    ("whale harpoon", "The whale harpoon in the boat."),
+    ("dinner gong", "At last the dinner gong in the hall!"),
 ]
 VERBS = [
     ("sun rose", "the sun rose"),

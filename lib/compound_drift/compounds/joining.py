@@ -18,7 +18,7 @@ from compound_drift.corpus.store import Store
 from compound_drift.language.tags import CONTENT, WordClass
 
 # Raise this when matching or joining changes, so that everything built on them is computed again.
-VERSION = 2
+VERSION = 3
 BREAK = -1
 ROLES = ("comp", "modif", "head")
 MODIFIERS = (WordClass.NOUN, WordClass.ADJECTIVE, WordClass.VERB)

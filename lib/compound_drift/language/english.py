@@ -4,6 +4,7 @@ import csv
 import gzip
 import importlib.util
 import re
+from collections.abc import Sequence
 from functools import cache
 from math import inf
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import NamedTuple
 from compound_drift.language.compound import RARE, UNKNOWN, Compound, likeliest_cut
 from compound_drift.language.heads import PAST_OR_NOUN, is_noun_phrase
 from compound_drift.language.rules import Language
-from compound_drift.language.tags import UNIVERSAL, WordClass
+from compound_drift.language.tags import UNIVERSAL, Word, WordClass
 
 _AUXILIARIES = "be am is are was were been being 'm 's 're do does did done doing have has had having 've 'd"
 _ABBREVIATIONS = (
@@ -63,7 +64,13 @@ class English(Language):
     not_content = {WordClass.VERB: frozenset(_AUXILIARIES.split()), WordClass.ADVERB: frozenset(["not", "n't", "n’t"])}
 
     doubtful_nouns = PAST_OR_NOUN
-    is_noun_phrase = staticmethod(is_noun_phrase)
+
+    def is_noun_phrase(self, before: Sequence[Word], compound: Sequence[Word], after: Sequence[Word]) -> bool:
+        head = compound[-1]
+        # The tagger invents verbs for rare nouns: "kiln" is to it a participle of "kil", and "gong" one of "go".
+        if head.word_class == WordClass.VERB and head.form != head.lemma and head.form in _lexicon().plain_nouns:
+            return True
+        return is_noun_phrase(before, compound, after)
 
     def knows(self, word: str) -> bool:
         word = word.removesuffix("'s")
@@ -93,6 +100,8 @@ class _Lexicon(NamedTuple):
     words: frozenset[str]
     plurals: dict[str, set[str]]
     singulars: dict[str, str]
+    # The forms of nouns that are not also a verb's inflection.
+    plain_nouns: frozenset[str]
 
 
 @cache
@@ -107,7 +116,8 @@ def _lexicon() -> _Lexicon:
     nouns = sorted(plurals, key=lambda noun: (-len(noun), noun))
     singulars = {plural: noun for noun in nouns for plural in plurals[noun] if plural != noun}
     words = frozenset(form for word, _, forms in rows for form in (word, *forms) if form)
-    return _Lexicon(words, plurals, singulars)
+    inflected_verbs = {form for _, kind, forms in rows if kind == "verb" for form in forms}
+    return _Lexicon(words, plurals, singulars, frozenset({*plurals, *singulars} - inflected_verbs))
 
 
 @cache
