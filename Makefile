@@ -1,8 +1,9 @@
 STUDY ?= demo
 BIN := .venv/bin
+PUBLISH := $(BIN)/python -m compound_drift.show.publish
 CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool) 2>/dev/null)))
 
-.PHONY: help reproduce test env lint lab bench publish atlas origins
+.PHONY: help reproduce test env lint lab bench publish atlas origins overview
 help:  ## list the targets
 	@grep -h '^[a-z-]*:.*##' Makefile | sed 's/:.*## /\t/' | expand -t 14
 
@@ -37,14 +38,19 @@ bench: env  ## each fast path beside its baseline
 		OMP_NUM_THREADS=1 $(BIN)/python benchmarks/$$name.py || exit 1; done
 
 publish: env  ## copy a finished run's plots and tables to figures/<study>/
-	$(BIN)/python -m compound_drift.publish "$(STUDY)"
+	$(PUBLISH) study "$(STUDY)"
 
 atlas: env  ## rebuild figures/atlas/, after `compound-drift download public`
 	$(BIN)/compound-drift atlas public --list data/atlas/compounds.txt --by genre \
 		--readings data/atlas/readings.csv --out figures/atlas
 
 origins: env  ## rebuild data/origins, figures/origins and notebook 10 from the open and the public corpus
-	$(BIN)/compound-drift origins open public --data data/origins --out figures/origins
+	$(BIN)/compound-drift origins open public --out results/origins
+	cp results/origins/*.parquet data/origins/
+	cp -r results/origins/tables results/origins/*.png results/origins/*.pdf figures/origins/
+	$(PUBLISH) notebook results/origins/10_origins.ipynb notebooks/10_origins.ipynb
+
+overview: env  ## refresh notebook 0 from the published tables
 	mkdir -p results
-	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/papermill notebooks/10_origins.ipynb results/10_origins.ipynb
-	$(BIN)/python -c "from compound_drift.publish import clean_notebook; clean_notebook('results/10_origins.ipynb', 'notebooks/10_origins.ipynb')"
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/papermill notebooks/00_overview.ipynb results/00_overview.ipynb
+	$(PUBLISH) notebook results/00_overview.ipynb notebooks/00_overview.ipynb

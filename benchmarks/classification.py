@@ -17,9 +17,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
-from compound_drift.evaluation.crossval import Protocol, classify
-from compound_drift.evaluation.folds import class_labels
-from compound_drift.evaluation.trajectories import Trajectories, latest_slices
+from compound_drift.study.evaluation.crossval import Protocol, classify
+from compound_drift.study.evaluation.folds import class_labels
+from compound_drift.study.evaluation.trajectories import Trajectories, latest_slices
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from sotu_features import demo_classes, sotu_features

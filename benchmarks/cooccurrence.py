@@ -5,10 +5,10 @@ import collections
 import numpy as np
 from timing import demo_corpus, report, timed
 
-from compound_drift.approaches.cooccurrence.counting import Counter
-from compound_drift.approaches.word2vec.training import Sentences
-from compound_drift.base.study import Slice
-from compound_drift.language.tags import WordClass
+from compound_drift.base.settings import Slice
+from compound_drift.study.approaches.cooccurrence.counting import Counter
+from compound_drift.study.approaches.word2vec.training import Sentences
+from compound_drift.text.language.tags import WordClass
 
 WINDOW = 10
 

@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from timing import demo_corpus, report, timed
 
-from compound_drift.approaches.transformers.encoders import Checkpoint, load
-from compound_drift.approaches.transformers.encoding import CPU_BATCH, PAIRS, Use, encode
-from compound_drift.approaches.transformers.sample import sampled_uses
-from compound_drift.base.study import Slice
+from compound_drift.base.settings import Slice
+from compound_drift.study.approaches.transformers.encoders import Checkpoint, load
+from compound_drift.study.approaches.transformers.encoding import CPU_BATCH, PAIRS, Use, encode
+from compound_drift.study.approaches.transformers.sample import sampled_uses
 
 
 def one_at_a_time(encoder, uses):

@@ -15,7 +15,7 @@ import pandas as pd
 import psutil
 from scale import watch
 
-from compound_drift.base.study import read_study
+from compound_drift.base.settings import read_study
 
 COMPOUNDS = ["melting pot", "guinea pig", "cutting edge", "corner stone", "iron curtain"]
 COMPOUNDS += ["insurance company", "gold mine", "silver spoon", "acid test", "elbow room"]

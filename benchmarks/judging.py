@@ -10,11 +10,12 @@ import numpy as np
 import torch
 from timing import report, timed
 
-from compound_drift.approaches.figurative import hub, network, reading
-from compound_drift.approaches.figurative.judge import judge_uses
-from compound_drift.approaches.figurative.labelled import read_labelled
-from compound_drift.approaches.figurative.windows import passages, windows
+from compound_drift import judge_uses
 from compound_drift.base.cache import Cache
+from compound_drift.meaning import hub
+from compound_drift.meaning.judge import network, reading
+from compound_drift.meaning.judge.labelled import read_labelled
+from compound_drift.meaning.judge.windows import passages, windows
 
 USES, FEW = 500, 96  # the first is the most that `history` judges of a compound
 

@@ -7,7 +7,7 @@ import numpy as np
 from gensim.models import KeyedVectors
 from timing import report, timed
 
-from compound_drift.approaches.neighbours import BLOCK, Space, WithNeighbours
+from compound_drift.study.approaches.neighbours import BLOCK, Space, WithNeighbours
 
 NEIGHBOURS = WithNeighbours().neighbours
 

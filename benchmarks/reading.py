@@ -13,12 +13,13 @@ from pathlib import Path
 
 import numpy as np
 
-from compound_drift.base.cache import Cache, cache_root
-from compound_drift.base.study import Corpus
+from compound_drift.base.cache import Cache
+from compound_drift.base.places import cache_root
+from compound_drift.base.settings import Corpus
 from compound_drift.base.workers import Workers
-from compound_drift.corpus.build import build_store
-from compound_drift.language import get_language
-from compound_drift.language.tags import WordClass
+from compound_drift.text.corpus.build import build_store
+from compound_drift.text.language import get_language
+from compound_drift.text.language.tags import WordClass
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from corpus_files import texts_of, write_corpus

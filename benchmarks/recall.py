@@ -10,8 +10,9 @@ from pathlib import Path
 import pandas as pd
 
 from compound_drift.base.cache import Cache
-from compound_drift.compounds.names import compound_name
-from compound_drift.compounds.search import corpus_of, search
+from compound_drift.text.compounds.names import compound_name
+from compound_drift.text.compounds.search import search
+from compound_drift.text.question import open_corpus
 
 known = pd.read_json(sys.argv[1], lines=True).query("label != 'name'")
 known["compound"] = known["compound"].map(compound_name)
@@ -19,7 +20,7 @@ texts = known["text"].drop_duplicates()
 with tempfile.TemporaryDirectory() as scratch:
     path = Path(scratch) / "uses.jsonl"
     pd.DataFrame({"id": texts.index, "year": 2000, "text": texts}).to_json(path, orient="records", lines=True)
-    found = search(corpus_of(path), known["compound"].unique().tolist(), Cache(Path(scratch) / "cache"), 1)
+    found = search(open_corpus(path).settings, known["compound"].unique().tolist(), Cache(Path(scratch) / "cache"), 1)
     uses, notes = found.uses, found.notes()
 
 places = {}

@@ -19,10 +19,11 @@ import psutil
 import pyarrow as pa
 from timing import demo_corpus
 
-from compound_drift.base.study import HOME, Slice
-from compound_drift.language.tags import CONTENT, WordClass
+from compound_drift.base.places import HOME
+from compound_drift.base.settings import Slice
 from compound_drift.study.setup import set_up
 from compound_drift.study.task import features_of
+from compound_drift.text.language.tags import CONTENT, WordClass
 
 # Chosen so that a coarse slice of the large corpus has about 490,000 context words, as CCOHA's largest does.
 MADE_UP, REPLACED = 1_500_000, 0.22

@@ -13,9 +13,9 @@ import spacy
 from HanTa.HanoverTagger import HanoverTagger
 from timing import report, timed
 
-from compound_drift.language import get_language, hanta
-from compound_drift.language.tagger import Hanta
-from compound_drift.language.tags import WordClass
+from compound_drift.text.language import get_language, hanta
+from compound_drift.text.language.tagger import Hanta
+from compound_drift.text.language.tags import WordClass
 
 WORDS = 1_000_000
 LANGUAGE = get_language(sys.argv[2] if len(sys.argv) > 2 else "en")

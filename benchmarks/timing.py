@@ -2,12 +2,13 @@
 
 import time
 
-from compound_drift.base.cache import Cache, cache_root
-from compound_drift.base.study import read_study
+from compound_drift.base.cache import Cache
+from compound_drift.base.places import cache_root
+from compound_drift.base.settings import read_study
 from compound_drift.base.workers import Workers
-from compound_drift.compounds.joining import JoinedCorpus
-from compound_drift.compounds.ratings import read_targets
-from compound_drift.corpus.build import build_store
+from compound_drift.text.compounds.joining import JoinedCorpus
+from compound_drift.text.compounds.ratings import read_targets
+from compound_drift.text.corpus.build import build_store
 
 
 def timed(work):

@@ -8,12 +8,12 @@ from corpus_files import Text, sentence, stored, write_corpus
 from filelock import FileLock
 
 from compound_drift.base import messages
-from compound_drift.base.study import Slices
+from compound_drift.base.settings import Slices
 from compound_drift.base.workers import ONE_THREAD
-from compound_drift.compounds.joining import JoinedCorpus
-from compound_drift.compounds.names import Target
 from compound_drift.study.scoring import scoring_of
 from compound_drift.study.setup import set_up
+from compound_drift.text.compounds.joining import JoinedCorpus
+from compound_drift.text.compounds.names import Target
 
 # The tests run side by side already.
 os.environ.update(ONE_THREAD)
@@ -24,6 +24,7 @@ COMMAND = [sys.executable, "-m", "compound_drift"]
 def fresh_cache_and_notices(tmp_path, monkeypatch, shared):
     monkeypatch.setenv("COMPOUND_DRIFT_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("MPLCONFIGDIR", str(shared / "matplotlib"))
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
     messages.said.clear()
 
 

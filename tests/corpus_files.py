@@ -20,12 +20,13 @@ from xml.sax.saxutils import escape
 import numpy as np
 import pandas as pd
 
-from compound_drift.base.cache import Cache, cache_root
+from compound_drift.base.cache import Cache
 from compound_drift.base.messages import notice
-from compound_drift.base.study import Corpus, Slice
+from compound_drift.base.places import cache_root
+from compound_drift.base.settings import Corpus, Slice
 from compound_drift.base.workers import Workers
-from compound_drift.corpus.build import build_store, identify, surveyed
-from compound_drift.language.tags import WordClass
+from compound_drift.text.corpus.build import build_store, identify, surveyed
+from compound_drift.text.language.tags import WordClass
 
 TAGGED_FORMATS = ("ccoha-zip", "ccoha", "coha-zip", "coha-4", "coha-5", "vrt", "vrt-gz", "conllu", "conllu-penn")
 RAW_FORMATS = ("jsonl", "jsonl-gz", "csv", "tsv", "parquet", "txt", "txt-zip")

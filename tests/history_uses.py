@@ -6,8 +6,10 @@ import zlib
 import numpy as np
 import pandas as pd
 
-from compound_drift.approaches.figurative.judge import Judged
-from compound_drift.approaches.rating.words import WIDTH
+from compound_drift.meaning.judge.protocol import ErrorRates, Judgements
+from compound_drift.meaning.models import Models
+from compound_drift.meaning.rating.probes import WORDS, Probes
+from compound_drift.meaning.rating.words import WIDTH
 
 SENTENCES = {
     "literal": ("The miners dug ore and gravel out of the ", " in the hills above the town."),
@@ -32,13 +34,36 @@ def turning(year=1900, first="literal", then="figurative", years=range(1850, 195
     return [(each, first if each < year else then) for each in years]
 
 
-def words_of(uses):
+def sizes_of(uses):
     """A thousand words for each year and set of fields that has a use."""
     return uses[["year", "fields"]].drop_duplicates().assign(words=1000)
 
 
-def reading_judge(uses, *_):
-    figurative = uses["after"].str.contains("gossip").to_numpy()
-    other = uses["after"].str.contains("Tavern").to_numpy()
-    vectors = np.pad(np.column_stack([figurative, other]).astype(np.float32), [(0, 0), (0, WIDTH)])
-    return Judged(np.where(figurative, 0.97, 0.03), np.where(other, 0.9, 0.01), vectors)
+class ReadingJudge:
+    """It notes each table that it is given."""
+
+    languages, key, errors = ("en",), {"name": "reads the answer"}, ErrorRates(0.05, 0.05)
+
+    def __init__(self):
+        self.given = []
+
+    def __call__(self, uses, cache=None, jobs=1):
+        self.given.append(uses)
+        figurative = uses["after"].str.contains("gossip").to_numpy()
+        other = uses["after"].str.contains("Tavern").to_numpy()
+        vectors = np.pad(np.column_stack([figurative, other]).astype(np.float32), [(0, 0), (0, WIDTH)])
+        return Judgements(np.where(figurative, 0.97, 0.03), np.where(other, 0.9, 0.01), vectors)
+
+
+class PlainProbes(Probes):
+    """They take any judge, and need no encoder."""
+
+    def check(self, judge):
+        pass
+
+    def from_words(self, compounds):
+        return pd.DataFrame(2.0, pd.Index(compounds), WORDS)
+
+
+def plain_models():
+    return Models(ReadingJudge(), PlainProbes())

@@ -1,4 +1,6 @@
 import ast
+import doctest
+import importlib
 import shutil
 import subprocess
 import sys
@@ -9,31 +11,55 @@ import planted
 import pytest
 
 import compound_drift
-from compound_drift.approaches import registry
+from compound_drift.study.approaches import registry
 
 PACKAGE = Path(compound_drift.__file__).parent
-LAYERS = ["base", "language", "corpus", "compounds", "approaches", "evaluation", "papers", "history", "report"]
-LAYERS += ["study", "traces"]
+# From the ground up. A room imports only from those before it.
+ROOMS = ["base", "text", "meaning", "study", "show", "api", "cli", "__init__", "__main__"]
+INNER = {
+    "text": ["language", "corpus", "compounds", "question"],
+    "study": ["feature_table", "evaluation", "approaches", "papers"],
+}
 SOURCES = {path.relative_to(PACKAGE): ast.parse(path.read_text(encoding="utf-8")) for path in PACKAGE.rglob("*.py")}
 
 
 def imported(tree):
+    """The parts of each name of ours that a module imports, after `compound_drift`."""
     for node in ast.walk(tree):
         if isinstance(node, ast.ImportFrom | ast.Import):
+            assert not getattr(node, "level", 0), "a relative import would escape this test"
             prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
             names = [(prefix + alias.name).split(".") for alias in node.names]
-            yield from (name[1] for name in names if name[0] == "compound_drift" and len(name) > 1)
+            yield from (name[1:] or ["__init__"] for name in names if name[0] == "compound_drift")
 
 
-@pytest.mark.parametrize("layer", LAYERS)
-def test_imports_run_one_way(layer):
-    allowed = {*LAYERS[: LAYERS.index(layer) + 1]} - ({"approaches"} if layer == "evaluation" else set())
-    found = {(str(path), name) for path, tree in SOURCES.items() if path.parts[0] == layer for name in imported(tree)}
-    assert {(path, name) for path, name in found if name not in allowed} == set()
+def rank(parts, order):
+    """What an order does not name comes after all that it does."""
+    return order.index(parts[0]) if parts[0] in order else len(order)
 
 
-def test_every_folder_is_a_layer():
-    assert {path.parts[0] for path in SOURCES if len(path.parts) > 1} <= set(LAYERS)
+def test_every_module_is_in_a_room_and_imports_run_one_way():
+    assert {path.with_suffix("").parts[0] for path in SOURCES} == set(ROOMS)
+    upward = set()
+    for path, tree in SOURCES.items():
+        here = path.with_suffix("").parts
+        for there in imported(tree):
+            inner = INNER.get(here[0], []) if there[0] == here[0] else []
+            if rank(there, ROOMS) > rank(here, ROOMS) or (inner and rank(there[1:], inner) > rank(here[1:], inner)):
+                upward.add((str(path), ".".join(there)))
+    assert upward == set()
+
+
+def test_no_word_names_two_rooms():
+    folders = [path.parent.name for path in SOURCES if path.name == "__init__.py" and path.parent.name]
+    assert len(set(folders)) == len(folders) and not set(folders) & {path.stem for path in SOURCES}
+
+
+def test_the_examples_in_docstrings_hold():
+    paths = [path for path in SOURCES if ">>> " in (PACKAGE / path).read_text(encoding="utf-8")]
+    modules = [importlib.import_module(".".join(["compound_drift", *path.with_suffix("").parts])) for path in paths]
+    results = [doctest.testmod(module) for module in modules]
+    assert results and all(result.attempted and not result.failed for result in results)
 
 
 def test_only_approaches_and_the_papers_claims_know_approaches_by_name():
@@ -43,19 +69,19 @@ def test_only_approaches_and_the_papers_claims_know_approaches_by_name():
     knowing = {
         str(path)
         for path, tree in SOURCES.items()
-        if path.parts[0] not in ("approaches", "papers")
+        if not {"approaches", "papers"} & set(path.parts)
         and any(isinstance(node, ast.Constant) and node.value in names for node in ast.walk(tree))
     }
-    assert knowing == {"base/study.py"}  # the default of `retrain`
+    assert knowing == {"base/settings.py"}  # the default of `retrain`
 
 
 TOY = """
 import numpy as np
 
-from compound_drift.approaches.approach import Approach
-from compound_drift.approaches.plan import ROWS
-from compound_drift.base.feature_table import write_parquet
-from compound_drift.base.study import Table
+from compound_drift.study.approaches.approach import Approach
+from compound_drift.study.approaches.plan import ROWS
+from compound_drift.study.feature_table import write_parquet
+from compound_drift.base.settings import Table
 
 
 class Keys(Table):
@@ -81,10 +107,12 @@ def test_an_approach_is_one_module_and_one_line(inputs, tmp_path, monkeypatch):
     copy = shutil.copytree(PACKAGE, tmp_path / "lib" / "compound_drift")
     for folder in ("notebooks", "data"):
         (tmp_path / folder).symlink_to(PACKAGE.parents[1] / folder)
-    (copy / "approaches" / "toy.py").write_text(TOY)
-    listing = copy / "approaches" / "registry.py"
+    (copy / "study" / "approaches" / "toy.py").write_text(TOY)
+    listing = copy / "study" / "approaches" / "registry.py"
     text = listing.read_text().replace("    FREQUENCY,\n", '    FREQUENCY,\n    Toy("toy"),\n')
-    listing.write_text(text.replace("\nFREQUENCY =", "\nfrom compound_drift.approaches.toy import Toy\nFREQUENCY ="))
+    listing.write_text(
+        text.replace("\nFREQUENCY =", "\nfrom compound_drift.study.approaches.toy import Toy\nFREQUENCY =")
+    )
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "lib"))
 
     def command(*arguments):
@@ -107,6 +135,5 @@ def test_an_approach_is_one_module_and_one_line(inputs, tmp_path, monkeypatch):
         == 1
     )
     assert "a scaled count of uses" in (out / "report" / "08_beyond_the_papers.html").read_text()
-    assert "(toy cos comp-head)" in command("trace", planted.NAMES[0], "--study", study, "--out", out, "--jobs", "1")
     # Features that were published before there was a toy still stand in for their corpus.
     command("features", Path(__file__).parent / "released" / "9cda139", "--out", tmp_path / "old", "--jobs", "1")

@@ -5,19 +5,22 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from history_uses import SENTENCES, reading_judge, turning, uses_of, words_of
+from history_uses import SENTENCES, plain_models, sizes_of, turning, uses_of
 from typer.testing import CliRunner
 
-from compound_drift import StudyError, atlases, cli
-from compound_drift.approaches.figurative import judge
+from compound_drift import StudyError, cli
 from compound_drift.base import messages
 from compound_drift.base.cache import file_digest
-from compound_drift.base.study import HOME
-from compound_drift.corpus.public.catalogue import read_catalogue
-from compound_drift.history import discovery, evidence, sampling
-from compound_drift.history.readings import both_sides, read_readings, with_readings
-from compound_drift.report import quoting
-from compound_drift.report.atlas import _shift, _within_source
+from compound_drift.base.places import HOME
+from compound_drift.meaning import discovery, evidence, sampling
+from compound_drift.meaning.judge import reading
+from compound_drift.meaning.judge import trained as judge
+from compound_drift.meaning.readings import both_sides, read_readings, with_readings
+from compound_drift.show.atlas import quoting
+from compound_drift.show.atlas.tables import _shift, _within_source
+from compound_drift.text.compounds.excerpts import excerpt
+from compound_drift.text.corpus.public.catalogue import read_catalogue
+from compound_drift.text.question import OpenCorpus
 
 PUBLISHED = HOME / "figures" / "atlas"
 HEADER = "compound,verdict,year,reading,reader,reason,use_ids\n"
@@ -32,7 +35,6 @@ SOURCES = [
 def atlas(tmp_path, monkeypatch):
     """Runs the command on a corpus in which each text that may not be quoted starts with "Hush"."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(discovery, "judge_uses", reading_judge)
     lines = []
     for i, (year, kind) in enumerate(turning(years=range(1855, 1945))):
         fields = dict(SOURCES[i % 3])
@@ -44,7 +46,7 @@ def atlas(tmp_path, monkeypatch):
 
     def run(*flags):
         words = ["atlas", "texts.jsonl", "--list", "list.txt", *flags, "--out", "out", "--jobs", "1"]
-        result = CliRunner().invoke(cli.app, words, catch_exceptions=False)
+        result = CliRunner().invoke(cli.app, words, obj=plain_models(), catch_exceptions=False)
         summary, page = result.stdout.splitlines()
         return summary, (tmp_path / page).read_text(encoding="utf-8")
 
@@ -94,9 +96,10 @@ def test_only_terms_that_ask_no_more_than_credit_allow_quoting():
 
 
 def test_an_excerpt_shows_where_it_was_cut():
-    use = SimpleNamespace(before="a b\nc ", match="gold-\nmine", after=", d e")
-    assert quoting.excerpt(use, 2) == ("… b c ", "gold- mine", ", d e")
-    assert quoting.excerpt(use, 1) == ("… c ", "gold- mine", ", d …")
+    sentence = "a b\nc ", "gold-\nmine", ", d e"
+    assert excerpt(*sentence, 2) == ("… b c ", "gold- mine", ", d e")
+    assert excerpt(*sentence, 1) == ("… c ", "gold- mine", ", d …")
+    assert len("".join(excerpt("x" * 9999, "gold mine", "y" * 9999, 5))) < 200
 
 
 @pytest.mark.parametrize(
@@ -158,10 +161,10 @@ def test_a_second_look_reads_no_use_again(monkeypatch):
         chunks.update(tuple(texts[row] for row in rows) for rows in groups)
         return np.zeros((len(texts), judge.load_file(judge.SHIPPED / judge.WEIGHTS)["head.weight"].shape[1]))
 
-    monkeypatch.setattr(judge, "read", read)
+    monkeypatch.setattr(reading, "read", read)
     monkeypatch.setattr(discovery, "promising", lambda judged: ["gold mine"])
     uses = uses_of(turning()).assign(before=lambda rows: rows["use"] + " ")
-    assert discovery.discover(uses, words_of(uses), with_examples=False).verdicts["judged"].tolist() == [50]
+    assert len(discovery.screen(uses, sizes_of(uses), judge.TrainedJudge()).judgements.figurative) == 50
     assert sorted(map(len, chunks)) == [20, 30]
 
 
@@ -202,7 +205,7 @@ def test_the_command_says_why_a_corpus_without_terms_gets_no_sentences(atlas, tm
 
 
 def test_a_listed_spelling_is_no_entry_by_itself_and_every_list_is_in_the_provenance(atlas, tmp_path, monkeypatch):
-    monkeypatch.setattr(atlases, "candidates", lambda *_: ["salt mine"])
+    monkeypatch.setattr(OpenCorpus, "candidates", lambda *_: ["salt mine"])
     (tmp_path / "list.txt").write_text("compound,spellings\ngold mine,salt mine\n")
     (tmp_path / "more").mkdir()
     (tmp_path / "more" / "list.txt").write_text("red tape\n")

@@ -5,13 +5,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from compound_drift.base.feature_table import SETTING, concat, rows
-from compound_drift.base.study import HOME, RATINGS
-from compound_drift.evaluation.crossval import Protocol, Scores, classify
-from compound_drift.evaluation.folds import class_labels, stratified_folds
-from compound_drift.papers.claims import FAILS, HOLDS, UNTOLD, decide, described, rows_of, verdicts
-from compound_drift.papers.comparisons import CHANCE, CLAIMS, DRIFT, LAYERS, RATING_ORDER, comparisons
-from compound_drift.papers.grids import PAIRINGS_2024
+from compound_drift.base.places import HOME
+from compound_drift.base.settings import RATINGS
+from compound_drift.study.evaluation.crossval import Protocol, Scores, classify
+from compound_drift.study.evaluation.folds import class_labels, stratified_folds
+from compound_drift.study.feature_table import SETTING, concat, rows
+from compound_drift.study.papers.claims import FAILS, HOLDS, UNTOLD, decide, described, rows_of, verdicts
+from compound_drift.study.papers.comparisons import CHANCE, CLAIMS, DRIFT, LAYERS, RATING_ORDER, comparisons
+from compound_drift.study.papers.grids import PAIRINGS_2024
 
 NAMES = [f"m{number:03} h{number:03}" for number in range(150)]
 CLASSES = pd.DataFrame({"compound": NAMES}).assign(
@@ -67,7 +68,7 @@ def judged(scores=NO_SCORES, scores_2024=NO_SCORES, features=NO_FEATURES, enrich
     def chosen(approaches):
         return [part for part in comparisons(approaches) if any(words in part.words for words in only)]
 
-    with patch("compound_drift.papers.claims.comparisons", chosen):
+    with patch("compound_drift.study.papers.claims.comparisons", chosen):
         return verdicts(scores, scores_2024, features, CLASSES, 200, 0, margin, enriched)
 
 

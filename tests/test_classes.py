@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from compound_drift.base import study
+from compound_drift.base import settings as study
 from compound_drift.base.messages import StudyError
-from compound_drift.compounds.classes import assign_classes
-from compound_drift.compounds.ratings import read_targets
+from compound_drift.study.classes import assign_classes
+from compound_drift.text.compounds.ratings import read_targets
 
 RATINGS = Path(__file__).resolve().parents[2] / "shared/data/ratings/ratings.tsv"
 

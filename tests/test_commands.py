@@ -11,19 +11,20 @@ import pandas as pd
 import planted
 import pytest
 from corpus_files import FORMATS, Text, sentence, write_corpus
-from history_uses import reading_judge
+from history_uses import plain_models
 from typer.testing import CliRunner
 
 from compound_drift import StudyError
-from compound_drift.approaches import registry
-from compound_drift.base.feature_table import COLUMNS, SETTING
-from compound_drift.base.study import HOME, read_study
+from compound_drift.base.places import HOME
+from compound_drift.base.settings import read_study
 from compound_drift.cli import app
-from compound_drift.history import answer
-from compound_drift.notebook import IN_A_RUN
-from compound_drift.publish import publish
-from compound_drift.runner import APART, NOTEBOOKS, execute, private_kernel, run_study
+from compound_drift.show.notebook import IN_A_RUN
+from compound_drift.show.publish import publish
+from compound_drift.show.report import sharing
+from compound_drift.show.runner import NOTEBOOKS, execute, private_kernel, run_study
 from compound_drift.study import controls, results
+from compound_drift.study.approaches import registry
+from compound_drift.study.feature_table import COLUMNS, SETTING
 from compound_drift.study.features import SIDE_TABLES
 from compound_drift.study.scoring import scoring_of
 from compound_drift.study.setup import set_up
@@ -65,7 +66,7 @@ def checked_pages(out):
     for page in pages:
         text = re.sub(r"data:image/png;base64,[^\"]*|<details>.*?</details>", "", page.read_text(), flags=re.DOTALL)
         links = re.findall(r'href="([^"#]+)', text)
-        assert links and all((page.parent / link).exists() for link in links)
+        assert links and all((page.parent / link).is_file() and ".." not in link for link in links)
         assert 'class="finding"' in text and not re.search(r"Warning|\bnan\b|\bNone\b", text)
         figures = re.findall("<figure.*?</figure>", text, re.DOTALL)
         assert figures and all(re.search(r"<figcaption>.*(>CSV<|>PDF<)", figure) for figure in figures)
@@ -103,9 +104,18 @@ def test_a_whole_run_with_every_approach(inputs, scoring, command, tmp_path, mon
     )
     assert "Yes, better than chance." in front.read_text() and 'id="figure-summary"' in front.read_text()
 
-    for number in "2345":
+    for number, examples in {"2": 2, "3": 2, "4": 1, "5": 1}.items():
         (page,) = (scoring.setup.out / "report").glob(f"0{number}_*.html")
-        assert "equals the stored value" in page.read_text() and "That differs from" not in page.read_text()
+        assert (
+            page.read_text().count("equals the stored value") == examples
+            and "That differs from" not in page.read_text()
+        )
+
+    # The report's folder has neither the corpus's sentences nor the ratings, which stay with the run.
+    for name in (*sharing.QUOTATIONS, *sharing.REPRINTS):
+        assert (scoring.setup.out / "tables" / f"{name}.csv").exists() and not list(front.parent.rglob(f"{name}.*"))
+        assert not any(f'id="table-{name}"' in page.read_text() for page in chapters)
+    assert "<mark>" not in front.read_text() and "Not in this report" in chapters[0].read_text()
 
     # A changed step changes the result, and leaves the run's files alone.
     before = {name: (scoring.setup.out / name).read_bytes() for name in provenance["files"]}
@@ -132,13 +142,12 @@ def test_a_whole_run_with_every_approach(inputs, scoring, command, tmp_path, mon
 
 def test_a_study_of_ones_own_with_a_plain_list(inputs, tmp_path, monkeypatch):
     """From `init` to a report about the listed compounds. Tables and chapters of an earlier run do not linger."""
-    monkeypatch.setattr(answer, "judge_uses", reading_judge)
     monkeypatch.chdir(tmp_path)
     assert CliRunner().invoke(app, ["init", str(tmp_path / "my study")]).exit_code == 0
     path, out, found = tmp_path / "my study" / "study.toml", tmp_path / "out", planted.NAMES[:7]
     assert read_study(path).name == "my-study"
     assert isinstance(CliRunner().invoke(app, ["init", str(path.parent)]).exception, StudyError)
-    path.write_text(path.read_text().split("[word2vec]")[0])
+    path.write_text(path.read_text().split("[word2vec]")[0] + "[report]\nquote_corpus = true\n")
     shutil.copytree(inputs / "conllu", path.parent / "corpus")
     (path.parent / "compounds.txt").write_text("\n".join([*found, "never $seen$"]))
     earlier = [out / "tables" / "2025_table2.csv", out / "report" / "05_classification.html"]
@@ -147,7 +156,7 @@ def test_a_study_of_ones_own_with_a_plain_list(inputs, tmp_path, monkeypatch):
         file.touch()
     (out / "provenance.json").write_text('{"files": ["tables/2025_table2.csv"]}')
 
-    text = run_study(set_up(study=path, out=out, jobs=1, seed=8)).read_text()
+    text = run_study(replace(set_up(study=path, out=out, jobs=1, seed=8), models=plain_models())).read_text()
     assert (out / "tables" / "mine.csv").exists() and not any(map(Path.exists, [*earlier, out / "scores.parquet"]))
     for executed in (out / "notebooks").iterdir():
         assert nbformat.read(executed, 4).metadata.papermill.parameters["seed"] == 8
@@ -161,26 +170,22 @@ def test_a_study_of_ones_own_with_a_plain_list(inputs, tmp_path, monkeypatch):
     assert "The use of each compound that occurs" in text and (out / "figures" / "cooccurrence.png").exists()
 
     commands = [shlex.split(html.unescape(line))[1:] for line in re.findall('class="command">(.*?)</pre>', text)]
-    assert [words[0] for words in commands] == ["trace", "history"]
+    assert [words[0] for words in commands] == ["history"]
     for words in commands:
-        done = CliRunner().invoke(app, [*words, "--jobs", "1"])
+        done = CliRunner().invoke(app, [*words, "--jobs", "1"], obj=plain_models())
         assert done.exit_code == 0 and found[1] in done.stdout, done.exception
 
 
-@pytest.mark.parametrize("path", [*NOTEBOOKS, APART, HOME / "notebooks" / "explore.ipynb"], ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(HOME.glob("notebooks/**/[!.]*.ipynb")), ids=lambda path: path.stem)
 def test_each_notebook_has_one_parameters_cell_and_no_path(path):
     cells = nbformat.read(path, 4).cells
     tags = [tag for cell in cells for tag in cell.metadata.get("tags", [])]
     assert tags.count("parameters") == 1 and "injected-parameters" not in tags and str(HOME) not in path.read_text()
 
 
-def test_the_explorer_notebook_runs_and_a_misspelt_parameter_is_an_error(inputs, scoring, tmp_path):
-    parameters = {"study": str(inputs / "study.toml"), "cache": str(scoring.setup.cache.root), "jobs": 1}
-    with private_kernel(tmp_path):
-        execute(HOME / "notebooks" / "explore.ipynb", tmp_path / "explore.ipynb", parameters)
-        with pytest.raises(StudyError, match="Unknown parameter sede"):
-            execute(NOTEBOOKS[1], tmp_path / "copy.ipynb", parameters | {"sede": 8})
-    assert (tmp_path / "explore.ipynb").read_text().count("application/vnd.jupyter.widget-view+json") == 3
+def test_a_misspelt_parameter_is_an_error(tmp_path):
+    with private_kernel(tmp_path), pytest.raises(StudyError, match="Unknown parameter sede"):
+        execute(NOTEBOOKS[1], tmp_path / "copy.ipynb", {"sede": 8})
 
 
 @pytest.mark.parametrize(("name", "value"), [("seed", "[1850, 1860]"), ("jobs", "false"), ("device", "gpu")])
@@ -198,7 +203,7 @@ def test_published_features_stand_in_for_the_corpus(inputs, scoring, tmp_path, c
         (tmp_path / "out" / name).mkdir(parents=True)
     with pytest.raises(StudyError, match="no finished run"):
         publish(original, home=tmp_path / "repository")
-    results.write_provenance(original.setup, original.features, None, {}, [])
+    results.write_provenance(original.setup, results.provenance(original.setup, original.features, None, {}), [])
     publish(original, home=tmp_path / "repository")
 
     study.write_text(study.read_text().replace("corpus.conllu", "absent"))
@@ -207,7 +212,7 @@ def test_published_features_stand_in_for_the_corpus(inputs, scoring, tmp_path, c
     pd.testing.assert_frame_equal(controls.control_scores(again), controls.control_scores(original))
     assert "starts from the published features" in capsys.readouterr().err
     before = {path: path.stat().st_mtime_ns for path in (tmp_path / "stored").iterdir()}
-    results.write_provenance(again.setup, again.features, None, {}, [])
+    results.write_provenance(again.setup, results.provenance(again.setup, again.features, None, {}), [])
     assert (publish(again, home=tmp_path / "elsewhere") / "README.md").exists()
     assert before == {path: path.stat().st_mtime_ns for path in before}
     again = replace(again, task=replace(again.task, listed=None))

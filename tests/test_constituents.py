@@ -7,13 +7,13 @@ import pytest
 from corpus_files import stored
 from typer.testing import CliRunner
 
-from compound_drift.approaches.census import Census, take
-from compound_drift.approaches.dispersion import family_sizes
-from compound_drift.base.study import Slice, Slices
+from compound_drift.base.settings import Slice, Slices
 from compound_drift.cli import app
-from compound_drift.compounds.joining import JoinedCorpus
-from compound_drift.compounds.names import Target
-from compound_drift.language.tags import WordClass
+from compound_drift.study.approaches.census import Census, take
+from compound_drift.study.approaches.dispersion import family_sizes
+from compound_drift.text.compounds.joining import JoinedCorpus
+from compound_drift.text.compounds.names import Target
+from compound_drift.text.language.tags import WordClass
 
 SPAN = Slice(1900, 1909)
 

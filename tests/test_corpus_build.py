@@ -16,10 +16,10 @@ from corpus_files import Text, sentence, stored, texts_of, write_corpus
 from compound_drift.base import messages
 from compound_drift.base.cache import Cache
 from compound_drift.base.messages import StudyError
-from compound_drift.base.study import Corpus, Slice
+from compound_drift.base.settings import Corpus, Slice
 from compound_drift.base.workers import Workers
-from compound_drift.corpus import build, files
-from compound_drift.corpus.build import build_store, input_checksums
+from compound_drift.text.corpus import build, files
+from compound_drift.text.corpus.build import build_store, input_checksums
 
 TEXTS = [Text(1854, [sentence("The gold/N mine/N .")]), Text(1901, [sentence("A spoon/N .")] * 4)]
 
@@ -167,7 +167,7 @@ def test_a_cache_inside_the_corpus_is_not_part_of_it(tmp_path):
 
 
 def test_worker_processes_give_the_same_store(tmp_path, monkeypatch):
-    monkeypatch.setattr("compound_drift.corpus.survey.PART_BYTES", 1)
+    monkeypatch.setattr("compound_drift.text.corpus.survey.PART_BYTES", 1)
     corpus = write_corpus(tmp_path, TEXTS, "ccoha-zip")
     assert list(texts_of(build_store(Corpus(path=corpus), None, Cache(tmp_path / "cache"), Workers(2)))) == TEXTS
 

@@ -14,8 +14,8 @@ from corpus_files import Text, listed, sentence, stored, texts_of, write_corpus,
 
 from compound_drift.base import messages
 from compound_drift.base.messages import StudyError
-from compound_drift.corpus.dates import Dating
-from compound_drift.corpus.files import Source
+from compound_drift.text.corpus.dates import Dating
+from compound_drift.text.corpus.files import Source
 
 LONG = (
     "The ferry left at six with forty sheep and a piano on board, and came back at noon without the piano or its owner."
@@ -240,7 +240,7 @@ def test_clmets_header(tmp_path, body):
 
 
 def test_duplicates_are_named_on_every_run_and_kept(tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr("compound_drift.corpus.survey.PART_BYTES", 1)
+    monkeypatch.setattr("compound_drift.text.corpus.survey.PART_BYTES", 1)
     files = {"1854_a.txt": LONG, "1855_b.txt": LONG.replace("six", "ten"), "1856_c.txt": "No.", "1857_d.txt": "No."}
     corpus = write_files(tmp_path, files)
     with zipfile.ZipFile(corpus / "more.zip", "w") as archive:

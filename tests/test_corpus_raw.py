@@ -15,13 +15,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from compound_drift.base.messages import StudyError
-from compound_drift.base.study import Corpus
-from compound_drift.corpus import raw
-from compound_drift.corpus.dates import Dating
-from compound_drift.corpus.documents import Describer
-from compound_drift.corpus.files import Source
-from compound_drift.corpus.texts import read_documents, state_of_the_union
-from compound_drift.language import tagger
+from compound_drift.base.settings import Corpus
+from compound_drift.text.corpus import raw
+from compound_drift.text.corpus.dates import Dating
+from compound_drift.text.corpus.documents import Describer
+from compound_drift.text.corpus.files import Source
+from compound_drift.text.corpus.texts import read_documents, state_of_the_union
+from compound_drift.text.language import tagger
 
 TEXTS = [
     Text(

@@ -11,10 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from compound_drift.base.messages import StudyError
-from compound_drift.base.study import Slice
-from compound_drift.corpus import lines, merge, survey, tagged
-from compound_drift.language import get_language
-from compound_drift.language.tags import WordClass
+from compound_drift.base.settings import Slice
+from compound_drift.text.corpus import lines, merge, survey, tagged
+from compound_drift.text.language import get_language
+from compound_drift.text.language.tags import WordClass
 
 TEXTS = [
     Text(1871, [sentence("A silver/N @ @ @ spoon/N fell/V/fall ."), sentence("null/N nan/N None/P NA/P")]),
@@ -181,10 +181,10 @@ def test_coha_with_bad_bytes(tmp_path, capsys):
 def test_coha_texts_in_one_file_are_dated_by_the_sources_table(tmp_path):
     (tmp_path / "list.csv").write_text("COHA texts\n\ntextID;Year;title\n7.0;1854;A\n8;1901;B\n")
     rows = "@@8\t##\tfo\ngold\tgold\tnn1\n@@7\t##\tfo\nmine\tmine\tnn1\n"
-    assert read(tmp_path, "a.txt", rows, sources=tmp_path / "list.csv") == [text(1854, "mine/N"), text(1901, "gold/N")]
+    assert read(tmp_path, "a.txt", rows, metadata=tmp_path / "list.csv") == [text(1854, "mine/N"), text(1901, "gold/N")]
     with pytest.raises(StudyError, match=r"a.txt, line 5: text 9 has no date: it is not in .*list.csv"):
-        read(tmp_path, "a.txt", rows + "@@9\t##\tfo\n", sources=tmp_path / "list.csv")
-    with pytest.raises(StudyError, match="a.txt, line 1: the text has no date. Set `sources`"):
+        read(tmp_path, "a.txt", rows + "@@9\t##\tfo\n", metadata=tmp_path / "list.csv")
+    with pytest.raises(StudyError, match="a.txt, line 1: the text has no date. Set `metadata`"):
         read(tmp_path, "a.txt", rows)
 
 

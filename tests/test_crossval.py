@@ -6,11 +6,11 @@ from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
-from compound_drift.base.feature_table import SETTING, concat, rows
 from compound_drift.base.messages import StudyError
-from compound_drift.evaluation.crossval import Protocol, Scores, classify
-from compound_drift.evaluation.folds import NOT_IN_A_CLASS, families
-from compound_drift.evaluation.smo import NO_PREDICTION
+from compound_drift.study.evaluation.crossval import Protocol, Scores, classify
+from compound_drift.study.evaluation.folds import NOT_IN_A_CLASS, families
+from compound_drift.study.evaluation.smo import NO_PREDICTION
+from compound_drift.study.feature_table import SETTING, concat, rows
 
 NAMES = [f"m{number:02} h{number:02}" for number in range(50)]
 LABELS = np.random.default_rng(0).permutation(["low"] * 22 + ["high"] * 22 + [""] * 6)
@@ -153,7 +153,7 @@ def test_grouped_folds_deny_what_only_a_shared_constituent_tells():
 )
 def test_one_huge_family_is_scored_for_what_it_allows_with_a_notice(tied, accuracy, said, monkeypatch):
     notices = []
-    monkeypatch.setattr("compound_drift.evaluation.crossval.notice", notices.append)
+    monkeypatch.setattr("compound_drift.study.evaluation.crossval.notice", notices.append)
     high = np.r_[np.arange(30) % 2 == 0, np.ones(10, bool)]
     names = [f"{'gold' if number < tied else f'm{number}'} h{number:02}" for number in range(40)]
     scores = grouped(names, np.where(high, "high", "low"), [high], grouped=True)

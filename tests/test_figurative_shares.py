@@ -3,14 +3,14 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
-from history_uses import reading_judge, uses_of
+from history_uses import plain_models, uses_of
 
-from compound_drift.approaches.figurative import judge, sample
-from compound_drift.approaches.plan import Plan
 from compound_drift.base.cache import Cache
-from compound_drift.base.feature_table import matching
-from compound_drift.base.study import Slice, Study
-from compound_drift.report import names
+from compound_drift.base.settings import Slice, Study
+from compound_drift.meaning.sampling import per_slice
+from compound_drift.show import names
+from compound_drift.study.approaches.plan import Plan
+from compound_drift.study.feature_table import matching
 from compound_drift.study.features import extract
 
 ORE, GOSSIP, TAVERN = (f"gold/N mine/N of {word}/N" for word in ("ore", "gossip", "Tavern"))
@@ -23,16 +23,14 @@ WRITTEN = {
 
 
 @pytest.fixture
-def judged(monkeypatch):
-    seen = []
-    monkeypatch.setattr(judge, "judge_uses", lambda uses, *_: seen.append(uses) or reading_judge(uses))
-    return seen
+def plan(corpus_of, tmp_path):
+    corpus = corpus_of(WRITTEN, "gold mine", "salt mine", "tin mine")
+    return Plan(Study(name="test", slices=corpus.slices, figurative={}), corpus, Cache(tmp_path), models=plain_models())
 
 
 @pytest.fixture
-def plan(corpus_of, tmp_path, judged):
-    corpus = corpus_of(WRITTEN, "gold mine", "salt mine", "tin mine")
-    return Plan(Study(name="test", slices=corpus.slices, figurative={}), corpus, Cache(tmp_path))
+def judged(plan):
+    return plan.models.judge.given
 
 
 def values(plan, granularity="fine", estimate="within"):
@@ -72,11 +70,11 @@ def test_the_cap_holds_for_each_compound_and_slice_and_no_text_is_published(plan
 
 def test_documents_take_turns_and_a_compounds_draw_ignores_the_others():
     uses = uses_of([(1900, "literal", f"long#{i}") for i in range(50)] + [(1901, "figurative")] * 3)
-    drawn = sample.drawn(uses, uses["year"] // 10, 5)
+    drawn = per_slice(uses, uses["year"] // 10, 5)
     assert drawn["year"].tolist() == [1900, 1900, 1901, 1901, 1901] and sorted(drawn["turn"]) == [0, 1, 2, 3, 4]
     more = pd.concat([uses_of([(1900, "literal")] * 9, "salt mine"), uses[::-1]], ignore_index=True)
-    pd.testing.assert_frame_equal(sample.drawn(more, more["year"] // 10, 5)[:5], drawn)
-    assert set(sample.drawn(uses, uses["year"] // 10, 5, seed=1)["use"]) != set(drawn["use"])
+    pd.testing.assert_frame_equal(per_slice(more, more["year"] // 10, 5)[:5], drawn)
+    assert set(per_slice(uses, uses["year"] // 10, 5, seed=1)["use"]) != set(drawn["use"])
 
 
 def test_a_study_in_which_no_compound_occurs_has_no_rows(corpus_of, tmp_path):

@@ -4,8 +4,8 @@ import pytest
 from corpus_files import sentence
 from test_search import found_in
 
-from compound_drift.language.heads import is_noun_phrase
-from compound_drift.language.tags import Word
+from compound_drift.text.language.heads import is_noun_phrase
+from compound_drift.text.language.tags import Word
 
 USES = [
     ("gold mine", "The gold mine is rich."),

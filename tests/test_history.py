@@ -8,34 +8,41 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from history_uses import reading_judge, turning, uses_of, words_of
+from history_uses import ReadingJudge, sizes_of, turning, uses_of
+from notebook_code import definitions
 
 from compound_drift import StudyError
 from compound_drift.base import messages
-from compound_drift.history import answer as answering
-from compound_drift.history import discovery, simulation
-from compound_drift.history.change import Change
-from compound_drift.history.evidence import Errors
-from compound_drift.history.labels import read_labels
-from compound_drift.labelling import labelling_widget
-from compound_drift.report import history_page
-from compound_drift.report.history_files import write_history
+from compound_drift.base.outputs import Outputs
+from compound_drift.meaning import answer as answering
+from compound_drift.meaning import discovery
+from compound_drift.meaning.change import Change
+from compound_drift.meaning.judge.trained import TrainedJudge
+from compound_drift.meaning.judged import judge_sample
+from compound_drift.meaning.labels import read_labels
+from compound_drift.show.history import page as history_page
+from compound_drift.show.history.files import write_history
+from compound_drift.show.history.labelling import labelling_widget
 
 
-@pytest.fixture(autouse=True)
-def right_judge(monkeypatch):
-    for module in (answering, discovery):
-        monkeypatch.setattr(module, "judge_uses", reading_judge)
-        monkeypatch.setattr(module, "judge_errors", lambda: Errors(0.05, 0.05))
-
-
-def answer(uses, labels=None, compounds=None, **options):
+def judged(uses, compounds=None, **options):
     compounds = compounds or list(uses["compound"].unique())
-    return answering.answer(uses, words_of(uses), compounds, read_labels(labels), **options)
+    return judge_sample(uses, sizes_of(uses), compounds, ReadingJudge(), **options)
+
+
+def answer(uses, labels=None, compounds=None, by=None, **options):
+    labels = read_labels(labels)
+    return answering.answer(judged(uses, compounds, labels=labels, **options), labels, by)
+
+
+def discover(uses, **scope):
+    return discovery.discoveries(discovery.screen(uses, sizes_of(uses), ReadingJudge(), scope=discovery.Scope(**scope)))
 
 
 def save(found, out, inputs=()):
-    return write_history(found, out, "A title", list(found.verdicts["compound"]), inputs)
+    outputs, shown = Outputs(out, "history", inputs), list(found.verdicts["compound"])
+    with outputs.run(f"the history of {shown[0]}"):
+        return write_history(found, outputs, "A title", shown)
 
 
 @pytest.fixture
@@ -185,7 +192,7 @@ def test_labelling_in_place_and_running_again_loses_nothing(tmp_path, uses):
 
     save(answer(uses), tmp_path)
     assert all(path.read_bytes() == content for path, content in kept.items())
-    assert "This run's is uses-3.xlsx. To use labels in it, pass it with --labels" in messages.said[-1]
+    assert "This run's is uses-3.xlsx" in messages.said[-2] and "uses.xlsx, pass it with --labels" in messages.said[-1]
 
 
 def test_only_an_earlier_runs_files_are_replaced_or_removed(tmp_path, uses):
@@ -198,6 +205,7 @@ def test_only_an_earlier_runs_files_are_replaced_or_removed(tmp_path, uses):
     assert page.name == "index-2.html" and 'href="shares-2.csv"' in page.read_text()
     assert all(path.read_text() == "mine" for path in theirs)
     assert {path.name for path in (tmp_path / "plots").iterdir()} == {"mine.png", "tin_can.png", "tin_can.pdf"}
+    assert {path.name for path in (tmp_path / "earlier" / "plots").iterdir()} == {"gold_mine.png", "gold_mine.pdf"}
 
 
 def test_a_users_text_stays_text(tmp_path):
@@ -245,7 +253,7 @@ def test_discovery_finds_the_planted_changes_and_puts_the_clearest_first():
     lists |= {"tin can": turning(then="literal"), "cloud nine": turning(years=range(1895, 1905))}
     uses = pd.concat(uses_of(rows, name) for name, rows in lists.items())
     uses["match"] = uses["match"].replace("gold mine", "goldmine")
-    found = discovery.discover(uses, words_of(uses)).verdicts.set_index("compound")
+    found = discover(uses).verdicts.set_index("compound")
     assert list(found.index[found["year"].notna()]) == list(found.index[:2]) == ["goldmine", "half turned"]
     assert found.loc["tin can", ["verdict", "judged", "q"]].tolist() == ["no change found", 20, 1]
     assert "cloud nine" not in found.index
@@ -253,26 +261,24 @@ def test_discovery_finds_the_planted_changes_and_puts_the_clearest_first():
 
 def test_the_second_look_goes_to_the_likeliest_changes():
     uses = pd.concat([uses_of(turning(then="literal") + turning(first="figurative"), "mixed bag"), uses_of(turning())])
-    judged = discovery.discover(uses, words_of(uses), budget=100).verdicts.set_index("compound")["judged"]
+    judged = discover(uses, budget=100).verdicts.set_index("compound")["judged"]
     assert judged.to_dict() == {"gold mine": 50, "mixed bag": 20}
 
 
 def test_the_false_discovery_rate_counts_every_compound_looked_at():
     def change(p, matters=True):
-        return Change("", p, before=0, after=1, matters=matters, deniable=True)
+        return Change("", p, before=0, after=1, matters=matters, enough_for_no_change=True)
 
     changes = {"a": change(0.001), "b": change(0.02), "c": change(1e-5, False)} | {i: change(0.5) for i in "defghij"}
-    decided, q = discovery.control(changes)
+    decided, q = discovery.benjamini_hochberg(changes)
     assert q[["a", "b", "c"]].tolist() == pytest.approx([0.01, 0.1, 1])
     assert [name for name in decided if decided[name].verdict == "turned figurative"] == ["a"]
     assert 1 / discovery.shuffles_for(1500) < 0.05 / 1500
 
 
 def test_shuffled_years_give_few_changes_and_intervals_cover_planted_dates():
-    from compound_drift.approaches.figurative.errors import error_rates, held_out
-
-    errors = Errors(error_rates().false_figurative, error_rates().false_literal)
-    null = simulation.shuffled(held_out(), errors, 50, 150)
+    simulation, judge = definitions("09_history"), TrainedJudge()
+    null = simulation.shuffled(judge.held_out(), judge.errors, 50, 150)
     assert null["changed"] <= 0.05 < null["by_use"]
-    planted = simulation.planted(held_out(), errors, 100, 150)
+    planted = simulation.planted(judge.held_out(), judge.errors, 100, 150)
     assert planted["covered"] >= 0.9 and planted["found"] > 0.5

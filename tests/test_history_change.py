@@ -4,14 +4,14 @@ from math import log
 import numpy as np
 import pandas as pd
 import pytest
-from history_uses import turning, uses_of, words_of
+from history_uses import sizes_of, turning, uses_of
 from scipy.stats import binomtest
 
-from compound_drift.history import change, evidence, groups, sampling, shares
-from compound_drift.history.change import find_change
-from compound_drift.history.evidence import Errors
+from compound_drift.meaning import change, evidence, groups, sampling, shares
+from compound_drift.meaning.change import find_change
+from compound_drift.meaning.evidence import ErrorRates
 
-PERFECT = Errors()
+PERFECT = ErrorRates()
 
 
 def documents(years, scores, labelled=0.0):
@@ -36,9 +36,11 @@ def test_passages_of_a_book_are_one_document():
 
 def test_intervals_are_wilsons_and_only_labels_remove_the_judges_errors():
     wilson = tuple(binomtest(6, 20).proportion_ci(method="wilson"))
-    assert evidence.interval(0.3, 20, 0, PERFECT) == pytest.approx(wilson, abs=1e-4)
-    assert evidence.interval(0.3, 20, 1, Errors(0.1, 0.2)) == pytest.approx(wilson, abs=1e-4)
-    assert evidence.interval(0.3, 1e12, 0, Errors(0.1, 0.2)) == pytest.approx((0.2 / 0.9, 0.3 / 0.8), abs=1e-4)
+    assert evidence.share_interval(0.3, 20, 0, PERFECT) == pytest.approx(wilson, abs=1e-4)
+    assert evidence.share_interval(0.3, 20, 1, ErrorRates(0.1, 0.2)) == pytest.approx(wilson, abs=1e-4)
+    assert evidence.share_interval(0.3, 1e12, 0, ErrorRates(0.1, 0.2)) == pytest.approx(
+        (0.2 / 0.9, 0.3 / 0.8), abs=1e-4
+    )
 
 
 def test_the_fit_is_the_likelihood_at_the_best_cut():
@@ -48,7 +50,7 @@ def test_the_fit_is_the_likelihood_at_the_best_cut():
         return sum(y * log(part.mean()) + (1 - y) * log(1 - part.mean()) for y in part)
 
     best = max(likelihood(scores[:cut]) + likelihood(scores[cut:]) for cut in (3, 5, 9))
-    assert change.best_fit(scores, np.array([3, 5, 9])) == pytest.approx(best)
+    assert change.best_split_loglik(scores, np.array([3, 5, 9])) == pytest.approx(best)
 
 
 def test_a_year_is_never_cut_in_two():
@@ -59,17 +61,19 @@ def test_the_p_value_is_that_of_every_order(monkeypatch):
     monkeypatch.setattr(change, "ENOUGH_EXCEEDING", 1000)
     years, scores = np.arange(10), np.array([0, 0, 0, 0, 1, 0, 1, 1, 1, 1.0])
     orders = np.array([np.isin(years, ones) for ones in combinations(years, 5)], float)
-    fits = change.best_fit(np.vstack([scores, orders]), change.cuts(years))
-    assert change.p_value(years, scores, 50_000) == pytest.approx(np.mean(fits[1:] >= fits[0] - 1e-9), rel=0.1)
-    assert change.p_value(np.arange(60), np.repeat([0.0, 1.0], 30), 999) == 1 / 1000
-    assert change.p_value(years, np.ones(10)) == 1
+    fits = change.best_split_loglik(np.vstack([scores, orders]), change.cuts(years))
+    assert change.permutation_p_value(years, scores, 50_000) == pytest.approx(
+        np.mean(fits[1:] >= fits[0] - 1e-9), rel=0.1
+    )
+    assert change.permutation_p_value(np.arange(60), np.repeat([0.0, 1.0], 30), 999) == 1 / 1000
+    assert change.permutation_p_value(years, np.ones(10)) == 1
 
 
 @pytest.mark.parametrize("years", [np.repeat(np.arange(2010, 2020), 6), np.arange(1600, 2000, 4)])
 @pytest.mark.parametrize("verdict", change.TURNED)
 def test_a_change_is_dated_in_ten_years_or_four_hundred(years, verdict):
     planted = years[len(years) * 6 // 10]
-    found = find_change(documents(years, (years >= planted) == (verdict == "turned figurative")), Errors(0.1, 0.1))
+    found = find_change(documents(years, (years >= planted) == (verdict == "turned figurative")), ErrorRates(0.1, 0.1))
     assert found.verdict == verdict
     assert found.year_low <= planted <= found.year_high
     assert found.year_high - found.year_low <= 0.15 * np.ptp(years) + 1
@@ -101,9 +105,9 @@ def test_a_certain_change_must_also_be_large_and_beyond_the_judges_errors():
     small = find_change(documents(years, (years >= 50) * (np.arange(1000) % 10 == 0)), PERFECT)
     assert small.p < 0.001 and small.verdict == "no change found"
     scores = (years >= 50) * (np.arange(1000) % 4 == 0)
-    assert find_change(documents(years, scores), Errors(0.05, 0.05)).verdict == "turned figurative"
-    assert find_change(documents(years, scores), Errors(0.25, 0.25)).verdict == "no change found"
-    assert find_change(documents(years, scores, labelled=1), Errors(0.25, 0.25)).verdict == "turned figurative"
+    assert find_change(documents(years, scores), ErrorRates(0.05, 0.05)).verdict == "turned figurative"
+    assert find_change(documents(years, scores), ErrorRates(0.25, 0.25)).verdict == "no change found"
+    assert find_change(documents(years, scores, labelled=1), ErrorRates(0.25, 0.25)).verdict == "turned figurative"
 
 
 def test_one_book_with_fifty_uses_makes_no_change():
@@ -126,21 +130,23 @@ def test_shares_by_hand():
     assert table["uses"].to_dict() == {1850: 5, 1900: 0, 1950: 1}
     assert table["per_million"].tolist() == [2500, 0, 10_000]
     assert table.loc[1850, ["share", "counted", "documents"]].tolist() == [0.75, 4, 2]
-    assert tuple(table.loc[1850, ["low", "high"]]) == pytest.approx(evidence.interval(0.75, 16 / 10, 0, PERFECT))
+    assert tuple(table.loc[1850, ["low", "high"]]) == pytest.approx(evidence.share_interval(0.75, 16 / 10, 0, PERFECT))
     assert table["share"][[1900, 1950]].isna().all()
 
 
-def test_a_sample_is_spread_stable_and_keeps_labels():
+def sampled(uses):
+    return sampling.is_sampled(uses.assign(turn=sampling.turns(uses, 10)), 60)
+
+
+def test_a_sample_is_spread_and_stable():
     rows = [(1850 + i % 5, "literal") for i in range(10)] + [(1900, "literal", "book")] * 300
     rows += [(1901, "literal")] * 5 + [(1950 + i % 10, "literal") for i in range(600)]
     uses = uses_of(rows).assign(label="")
-    chosen = sampling.sample(uses, 10, 60)
+    chosen = sampled(uses)
     assert uses["year"][chosen].floordiv(10).value_counts().to_dict() == {185: 10, 190: 25, 195: 25}
     assert (uses["year"][chosen] == 1901).sum() == 5
     mixed = pd.concat([uses, uses_of(rows, "silver spoon").assign(label="")], ignore_index=True)
-    assert sampling.sample(mixed.sample(frac=1, random_state=0), 10, 60)[uses.index].equals(chosen)
-    uses.loc[chosen.idxmin(), "label"] = "literal"
-    assert sampling.sample(uses, 10, 60).equals(chosen | (uses["label"] != ""))
+    assert sampled(mixed.sample(frac=1, random_state=0))[uses.index].equals(chosen)
 
 
 def by_genre(cells):
@@ -169,6 +175,6 @@ def test_a_change_holds_within_genres_or_is_genre_or_cannot_be_told_from_it():
 
 def test_a_groups_frequency_is_in_its_own_words():
     uses = judged([(1850, "literal", "a", {"genre": "news"})] * 2 + [(1850, "figurative", "b", {})])
-    uses, words = (rows.assign(group=groups.group_of(rows["fields"], "genre")) for rows in (uses, words_of(uses)))
+    uses, words = (rows.assign(group=groups.group_of(rows["fields"], "genre")) for rows in (uses, sizes_of(uses)))
     table = shares.shares(uses, words, ["gold mine"], PERFECT).set_index("group")
     assert table["per_million"].to_dict() == {"": 1500, "(not given)": 1000, "news": 2000}

@@ -2,25 +2,23 @@
 
 import inspect
 import json
-import subprocess
-import sys
+import shutil
 
 import pandas as pd
 import pytest
-from history_uses import SENTENCES, reading_judge, turning
+import typer
+from history_uses import SENTENCES, plain_models, turning
 from matplotlib.figure import Figure
 from typer.testing import CliRunner
 
 import compound_drift
 from compound_drift import StudyError, cli
-from compound_drift.history import answer, discovery
+from compound_drift.base import messages
 
 
 @pytest.fixture
 def corpus(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for module in (answer, discovery):
-        monkeypatch.setattr(module, "judge_uses", reading_judge)
     lines = [
         {
             "id": f"text{year}",
@@ -36,7 +34,9 @@ def corpus(tmp_path, monkeypatch):
 
 
 def invoke(*arguments):
-    result = CliRunner().invoke(cli.app, [*map(str, arguments), "--jobs", "1"], catch_exceptions=False)
+    result = CliRunner().invoke(
+        cli.app, [*map(str, arguments), "--jobs", "1"], obj=plain_models(), catch_exceptions=False
+    )
     assert result.exit_code == 0, result.output
     return result.stdout.splitlines()
 
@@ -61,7 +61,7 @@ def test_history_prints_a_sentence_a_compound_and_takes_its_own_sheet_back(corpu
 
 def test_the_page_says_what_was_not_counted(corpus):
     (corpus / "more.jsonl").write_text(json.dumps({"year": 1900, "text": "At six the sun rose over the hills."}))
-    found = compound_drift.history(corpus, ["gold mine", "sun rose"], jobs=1)
+    found = compound_drift.history(corpus, ["gold mine", "sun rose"], jobs=1, models=plain_models())
     assert found.verdicts["not_counted"].str.contains("not counted once").tolist() == [False, True]
     assert "not counted once" in found.save().read_text()
 
@@ -74,27 +74,62 @@ def test_discover_finds_the_corpuss_own_compound(corpus):
 
 
 def test_the_python_call_gives_tables_a_plot_and_files(corpus, tmp_path):
-    found = compound_drift.history(corpus, "Gold-mine", jobs=1)
+    found = compound_drift.history(corpus, "Gold-mine", jobs=1, models=plain_models())
     assert isinstance(found, compound_drift.History) and found.verdicts["verdict"].tolist() == ["turned figurative"]
-    assert isinstance(found.plot(), Figure) and "<mark>gold mine</mark>" in found._repr_html_()
+    assert isinstance(found.plot(), Figure) and found.plot()._repr_png_()[1:4] == b"PNG"
+    assert "<mark>gold mine</mark>" in found._repr_html_()
     assert found.save(tmp_path / "saved").is_file() and found.label(file=tmp_path / "labels.csv").children
     with pytest.raises(StudyError, match="'red tape' is not in this history"):
         found.plot("red tape")
     assert list(inspect.signature(compound_drift.history).parameters)[:4] == ["corpus", "compounds", "labels", "by"]
 
 
-@pytest.mark.parametrize(
-    "imports",
-    [
-        "from compound_drift import history",
-        "import compound_drift.history.change as change; from compound_drift import history",
-        "from compound_drift import history; import compound_drift.history.change as change",
-        "import compound_drift.history.labels; history = compound_drift.history",
-    ],
-)
-def test_history_can_be_called_whatever_was_imported(imports):
-    check = "import compound_drift.histories as h; h.history = lambda *a: a; assert history(1, 2) == (1, 2)"
-    subprocess.run([sys.executable, "-c", f"{imports}; {check}"], check=True)
+def test_new_labels_or_another_grouping_need_neither_the_corpus_nor_the_judge(corpus):
+    models = plain_models()
+    found = compound_drift.history(corpus, "gold mine", jobs=1, models=models)
+    labels = dict.fromkeys(found.uses.query("year >= 1900")["use"], "literal")
+    afresh = compound_drift.history(corpus, "gold mine", labels, "genre", jobs=1, models=plain_models())
+    shutil.rmtree(corpus)
+    revised = found.revised(labels).revised(by="Genre")
+    for table in ("verdicts", "shares", "uses", "groups", "examples"):
+        pd.testing.assert_frame_equal(getattr(revised, table), getattr(afresh, table))
+    assert revised.verdicts["verdict"].item() == "no change found" and len(models.judge.given) == 1
+    assert str(revised.revised({}, by="")) == str(found)
+
+
+def test_a_label_on_a_use_that_was_not_judged_counts(corpus):
+    found = compound_drift.history(corpus, "gold mine", sample=20, jobs=1, models=plain_models())
+    labels = dict.fromkeys(found.uses["use"][20:], "figurative")
+    assert found.revised(labels).verdicts[["judged", "labelled"]].to_numpy().tolist() == [[50, 30]]
+
+
+def test_labels_can_take_back_a_discovery(corpus):
+    found = compound_drift.discover(corpus, jobs=1, models=plain_models())
+    mines = found.uses.query("compound == 'gold mine'")["use"]
+    assert found.shown == ("gold mine",) and found.revised(dict.fromkeys(mines, "literal")).shown == ()
+
+
+def test_a_history_of_other_compounds_says_what_it_replaces_and_deletes_nothing(corpus, tmp_path):
+    invoke("history", corpus, "gold mine", "red tape", "--by", "genre", "--out", "out")
+    earlier = {name: (tmp_path / "out" / name).read_bytes() for name in ("groups.csv", "plots/red_tape.pdf")}
+    invoke("history", corpus, "gold mine", "--out", "out")
+    assert earlier == {name: (tmp_path / "out" / "earlier" / name).read_bytes() for name in earlier}
+    assert not any((tmp_path / "out" / name).exists() for name in earlier)
+    replaced, moved = messages.said[-2:]
+    assert "gold mine in corpus replaces the history of gold mine and red tape" in replaced
+    assert all(name in moved for name in earlier)
+
+
+def test_every_command_takes_a_cache_and_keeps_to_it(corpus, tmp_path):
+    for name, command in typer.main.get_command(cli.app).commands.items():
+        assert "--cache" in [flag for parameter in command.params for flag in parameter.opts], name
+    (tmp_path / "list.txt").write_text("gold mine")
+    (tmp_path / "study.toml").write_text('[corpus]\npath = "corpus"\n[targets]\npath = "list.txt"\n[frequency]')
+    for name in ("count", "history"):
+        invoke(name, corpus, "gold mine", "--cache", name)
+    invoke("features", "study.toml", "--cache", "features")
+    assert all(any((tmp_path / name).iterdir()) for name in ("count", "history", "features"))
+    assert not (tmp_path / "cache").exists()
 
 
 @pytest.mark.parametrize(

@@ -1,23 +1,26 @@
 import json
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 import torch
+from notebook_code import definitions
 
-from compound_drift.approaches.figurative import hub, reading, training
-from compound_drift.approaches.figurative.adapting import adapt
-from compound_drift.approaches.figurative.errors import held_out, scores
-from compound_drift.approaches.figurative.judge import SHIPPED, WEIGHTS, describe, judge_uses
-from compound_drift.approaches.figurative.labelled import read_labelled
-from compound_drift.approaches.figurative.network import FOCUS, LAYERS, Network, views
-from compound_drift.approaches.figurative.windows import COMPOUND, PADDING, WIDTH, passages, windows
+from compound_drift import history, judge_uses
 from compound_drift.base.cache import Cache
 from compound_drift.base.messages import StudyError
+from compound_drift.base.places import HOME
+from compound_drift.meaning import hub
+from compound_drift.meaning.adapting import adapt
+from compound_drift.meaning.judge import reading
+from compound_drift.meaning.judge.labelled import TRAINING, read_labelled
+from compound_drift.meaning.judge.network import FOCUS, LAYERS, Network, views
+from compound_drift.meaning.judge.scoring import scores
+from compound_drift.meaning.judge.trained import SHIPPED, TrainedJudge
+from compound_drift.meaning.judge.windows import COMPOUND, PADDING, WIDTH, passages, windows
+from compound_drift.show.runner import execute, private_kernel
 
 RESERVED = Path(__file__).parents[2] / "shared/data/uses/reserved.txt"
 # Written for these tests, with compounds that the judge was not trained on.
@@ -46,7 +49,7 @@ def network():
 
 def test_the_shipped_judge_reads_plain_sentences():
     uses = table(*LITERAL, *FIGURATIVE, NAME)
-    assert not set(uses["compound"]) & set(held_out()["compound"])
+    assert not set(uses["compound"]) & set(TrainedJudge().held_out()["compound"])
     judged = judge_uses(uses)
     assert (judged.figurative[:3] < 0.5).all() and (judged.figurative[3:6] > 0.5).all()
     assert (judged.other[:6] < 0.5).all() and judged.other[6] > 0.5
@@ -115,7 +118,7 @@ def test_a_focused_layer_gives_its_pieces_what_a_full_one_does(network):
 def test_float32_and_bfloat16_judge_alike(monkeypatch):
     found = []
     for dtype in (torch.float32, torch.bfloat16):
-        monkeypatch.setattr("compound_drift.approaches.figurative.network.fastest_type", lambda dtype=dtype: dtype)
+        monkeypatch.setattr("compound_drift.meaning.judge.network.fastest_type", lambda dtype=dtype: dtype)
         reading.load.cache_clear()
         found.append(judge_uses(table(*LITERAL, *FIGURATIVE)).figurative)
     reading.load.cache_clear()
@@ -146,32 +149,42 @@ def test_a_downloaded_encoder_needs_no_network_and_a_missing_one_is_named(monkey
         hub.Pinned("nobody/nothing", "0" * 40, 1).file("config.json")
 
 
-def test_training_writes_a_judge_that_the_score_command_can_use(tmp_path):
-    uses = read_labelled()
-    few = uses[uses["compound"].isin(uses.loc[uses["label"] == "other", "compound"].unique()[:5])]
-    few = few[few["label"] != ""].groupby(["compound", "label"]).head(2)
-    assert training.train(few, tmp_path / "judge")["label"].tolist() == few["label"].tolist()
-    assert describe(tmp_path / "judge")["compounds"] == 5
-    assert (tmp_path / "judge" / WEIGHTS).read_bytes() != (SHIPPED / WEIGHTS).read_bytes()
-    rows = [{"compound": "oil can", "text": "An oil can.", "start": 3, "end": 10, "label": "literal"}]
-    (tmp_path / "uses.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    command = [sys.executable, "-m", "compound_drift.approaches.figurative", "score", "uses.jsonl", "--judge", "judge"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
-    assert re.search(r"^AUC +too few uses", done.stdout) and re.search(r"accuracy +[01].000", done.stdout)
+def test_the_notebook_writes_a_judge_where_it_is_told_and_the_shipped_probes_refuse_it(tmp_path):
+    uses = pd.read_json(TRAINING, lines=True, dtype=False).query("label != 'unclear'")
+    few = uses[uses["compound"].isin(uses.loc[uses["label"].isin(["name", "other"]), "compound"].unique()[:5])]
+    few.groupby(["compound", "label"]).head(2).to_json(tmp_path / "few.jsonl", orient="records", lines=True)
+    use = {"compound": "oil can", "text": "An oil can.", "start": 3, "end": 10, "label": "literal", "year": 1900}
+    (tmp_path / "uses.jsonl").write_text(json.dumps(use))
+    shipped = {path: path.read_bytes() for path in SHIPPED.iterdir()}
+    files = {"training": "few.jsonl", "test": "uses.jsonl", "out": "judge"}
+    with private_kernel(tmp_path / "kernel"):
+        parameters = {name: str(tmp_path / file) for name, file in files.items()}
+        execute(HOME / "notebooks" / "models" / "judge.ipynb", tmp_path / "copy.ipynb", parameters)
+    assert (tmp_path / "copy.ipynb").read_text().count("<td>the commoner kind</td>") == 2
+    assert shipped == {path: path.read_bytes() for path in SHIPPED.iterdir()}
+    trained = TrainedJudge(tmp_path / "judge")
+    assert trained.description["compounds"] == 5 and trained.key["weights"] != TrainedJudge().key["weights"]
+
+    found = history(tmp_path / "uses.jsonl", "oil can", models=trained.folder, jobs=1)
+    assert found.uses["figurative"].item() == judge_uses(table("An [oil can]."), folder=trained.folder).figurative[0]
+    assert str(found).endswith("No rating: its probes were made for another judge.")
 
 
 def test_era_offsets_by_hand():
     uses = pd.DataFrame({"year": [1850] * 4 + [2000] * 4, "label": ["literal"] * 4 + ["figurative"] * 4})
-    np.testing.assert_allclose(training.era_offsets(uses), np.log([1 / 5] * 4 + [5] * 4))
-    np.testing.assert_allclose(training.era_offsets(uses.drop(columns="year")), 0, atol=1e-12)
+    np.testing.assert_allclose(definitions("models/judge").era_offsets(uses), np.log([1 / 5] * 4 + [5] * 4))
+    np.testing.assert_allclose(definitions("models/judge").era_offsets(uses.drop(columns="year")), 0, atol=1e-12)
 
 
 def test_the_shipped_judge_is_small_and_was_trained_on_the_data_that_is_kept():
     assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 25e6
     uses, columns = read_labelled(), ["compound", "document", "label"]
-    assert uses.loc[uses["label"] != "", columns].to_numpy().tolist() == held_out()[columns].to_numpy().tolist()
-    assert describe()["revision"] == hub.ENGLISH.revision
-    assert scores(held_out())["within"] > 0.92
+    assert (
+        uses.loc[uses["label"] != "", columns].to_numpy().tolist()
+        == TrainedJudge().held_out()[columns].to_numpy().tolist()
+    )
+    assert TrainedJudge().description["revision"] == hub.ENGLISH.revision
+    assert scores(TrainedJudge().held_out())["within"] > 0.92
 
 
 @pytest.mark.skipif(not RESERVED.is_file(), reason="the reserved compounds are not in ../shared")

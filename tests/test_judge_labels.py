@@ -3,15 +3,17 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from notebook_code import definitions
 from scipy.optimize import brentq
 from scipy.special import expit
 
-from compound_drift.approaches.figurative.adapting import WITH_JUDGE, adapt, worth_labelling
-from compound_drift.approaches.figurative.errors import accuracy_with_labels, error_rates, held_out, scores
-from compound_drift.approaches.figurative.judge import Judged
-from compound_drift.approaches.figurative.labelled import read_labelled
-from compound_drift.approaches.figurative.pooling import directions, evidence
 from compound_drift.base.messages import StudyError
+from compound_drift.meaning.adapting import WITH_JUDGE, adapt, worth_labelling
+from compound_drift.meaning.judge.labelled import read_labelled
+from compound_drift.meaning.judge.pooling import directions, evidence
+from compound_drift.meaning.judge.protocol import Judgements
+from compound_drift.meaning.judge.scoring import scores
+from compound_drift.meaning.judge.trained import TrainedJudge
 
 
 def two_senses(probability=0.7, count=40):
@@ -19,7 +21,7 @@ def two_senses(probability=0.7, count=40):
     noise = np.random.default_rng(0).normal(size=(2 * count, 16))
     vectors = (noise + 3 * (np.arange(2 * count) % 2)[:, None]).astype(np.float16)
     uses = pd.DataFrame({"compound": np.repeat(["a b", "c d"], count), "label": ["literal", "figurative"] * count})
-    return Judged(np.full(2 * count, probability), np.full(2 * count, 0.02), vectors), uses
+    return Judgements(np.full(2 * count, probability), np.full(2 * count, 0.02), vectors), uses
 
 
 def first(uses, count):
@@ -38,7 +40,7 @@ def test_labels_stand_and_teach_their_compound_alone(probability):
 
 def test_one_label_by_hand():
     # With vectors that are all alike and log-odds of 0, only the shift s is free, and at the mode s / variance = 1 - p.
-    judged = Judged(np.full(3, 0.5), np.full(3, 0.1), np.ones((3, 4)))
+    judged = Judgements(np.full(3, 0.5), np.full(3, 0.1), np.ones((3, 4)))
     shift = brentq(lambda s: s / WITH_JUDGE.shift - 1 + expit(s), 0, 10)
     found = adapt(judged, pd.DataFrame({"compound": ["a b"] * 3}), ["figurative", "", None])
     np.testing.assert_allclose(found.figurative, [1, expit(shift), expit(shift)], rtol=1e-5)
@@ -72,7 +74,7 @@ def test_the_first_ranks_cover_both_senses_and_labelled_uses_come_last(probabili
 
 
 def test_a_doubtful_use_ranks_before_a_sure_one_and_before_a_name():
-    judged = Judged(np.array([0.99, 0.5, 0.5, 0.01]), np.array([0, 0.99, 0, 0]), np.eye(4))
+    judged = Judgements(np.array([0.99, 0.5, 0.5, 0.01]), np.array([0, 0.99, 0, 0]), np.eye(4))
     assert worth_labelling(judged, pd.DataFrame({"compound": ["a b"] * 4}))[2] == 0
 
 
@@ -90,18 +92,20 @@ def test_scores_by_hand():
 
 
 def test_accuracy_with_labels_leaves_the_given_uses_out():
+    accuracy_with_labels = definitions("models/judge").accuracy_with_labels
     found = accuracy_with_labels(*two_senses(), 10, draws=3)
-    assert found["random picks, before"] == pytest.approx(0.5, abs=0.05) and found["sheet's order, after"] == 1
-    assert np.isnan(accuracy_with_labels(*two_senses(), 40, draws=1)["random picks, after"])
+    assert found.at["random picks", "before"] == pytest.approx(0.5, abs=0.05)
+    assert found.at["sheet's order", "after"] == 1
+    assert np.isnan(accuracy_with_labels(*two_senses(), 40, draws=1).at["random picks", "after"])
 
 
 def test_the_held_out_judgements_are_calibrated_and_give_the_error_rates():
-    table = held_out().query("label != 'other'")
+    table = TrainedJudge().held_out().query("label != 'other'")
     truth = table["label"] == "figurative"
     for _, rows in table.groupby(pd.cut(table["figurative"], 5)):
         assert truth[rows.index].mean() == pytest.approx(rows["figurative"].mean(), abs=0.06)
     wrong = (table["figurative"] > 0.5) != truth
-    assert error_rates()[:2] == pytest.approx((wrong[~truth].mean(), wrong[truth].mean()))
+    assert TrainedJudge().errors == pytest.approx((wrong[~truth].mean(), wrong[truth].mean()))
 
 
 USE = {"compound": "oil can", "text": "An oil can.", "start": 3, "end": 10, "label": "literal"}

@@ -3,15 +3,15 @@
 import pytest
 from corpus_files import sentence, stored, texts_of
 
-from compound_drift.approaches.registry import in_study
 from compound_drift.base.messages import StudyError
-from compound_drift.base.study import Slice, Slices
-from compound_drift.compounds.joining import JoinedCorpus
-from compound_drift.compounds.names import Target
-from compound_drift.language import get_language, language_warning
-from compound_drift.language.spelling import skeleton
-from compound_drift.language.tags import WordClass
+from compound_drift.base.settings import Slice, Slices
+from compound_drift.study.approaches.registry import in_study
 from compound_drift.study.setup import set_up
+from compound_drift.text.compounds.joining import JoinedCorpus
+from compound_drift.text.compounds.names import Target
+from compound_drift.text.language import get_language, language_warning
+from compound_drift.text.language.spelling import skeleton
+from compound_drift.text.language.tags import WordClass
 
 ENGLISH, GERMAN = get_language("en"), get_language("de")
 

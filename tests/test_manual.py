@@ -9,9 +9,10 @@ import pytest
 import typer
 
 from compound_drift.base.cache import Cache
-from compound_drift.base.study import HOME
+from compound_drift.base.places import HOME
 from compound_drift.cli import app
-from compound_drift.compounds.search import corpus_of, search
+from compound_drift.text.compounds.search import search
+from compound_drift.text.question import open_corpus
 
 PAGES = [HOME / "README.md", *sorted(HOME.glob("docs/*.md")), *sorted(HOME.glob("data/**/README.md"))]
 
@@ -40,7 +41,7 @@ def test_the_demo_has_every_compound_that_is_asked_of_it(tmp_path):
     for flags in (parsed(words) for words in SHOWN if len(words) > 1):
         if "demo" in (flags.get("study"), flags.get("corpus")):
             asked |= {flags.get("compound"), *(flags.get("compounds") or ())} - {None, "COMPOUND"}
-    found = search(corpus_of("demo"), sorted(asked), Cache(tmp_path), 1)
+    found = search(open_corpus("demo").settings, sorted(asked), Cache(tmp_path), 1)
     assert asked and set(found.uses["compound"]) == set(found.names)
 
 

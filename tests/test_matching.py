@@ -5,13 +5,13 @@ from corpus_files import sentence
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from compound_drift.approaches.census import noun_pairs
-from compound_drift.base.study import Slice
-from compound_drift.compounds.joining import BREAK
-from compound_drift.compounds.matching import Matcher
-from compound_drift.compounds.names import Target
-from compound_drift.language import get_language
-from compound_drift.language.tags import WordClass
+from compound_drift.base.settings import Slice
+from compound_drift.study.approaches.census import noun_pairs
+from compound_drift.text.compounds.joining import BREAK
+from compound_drift.text.compounds.matching import Matcher
+from compound_drift.text.compounds.names import Target
+from compound_drift.text.language import get_language
+from compound_drift.text.language.tags import WordClass
 
 SPAN = Slice(1900, 1909)
 NOUNS = (WordClass.NOUN, WordClass.PROPER_NOUN)

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from compound_drift.language import get_language
-from compound_drift.language.spelling import skeleton
-from compound_drift.language.tagger import load_tagger
+from compound_drift.text.language import get_language
+from compound_drift.text.language.spelling import skeleton
+from compound_drift.text.language.tagger import load_tagger
 
 LINE = "We had walked the whole of that long afternoon to see the"
 

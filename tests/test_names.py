@@ -2,9 +2,9 @@ import re
 
 import pytest
 
-from compound_drift.base.feature_table import SETTING
-from compound_drift.report import names
-from compound_drift.report.style import compound_style
+from compound_drift.show import names
+from compound_drift.show.style import compound_style
+from compound_drift.study.feature_table import SETTING
 
 CODES = re.compile(r"\b(comp|modif|cont|cos|nn|ADD|MULT|COMB|[lkh]\d+|ppmi|cooccurrence)\b")
 

@@ -4,9 +4,10 @@ import pandas as pd
 import planted
 import pytest
 
-from compound_drift import StudyError, notebook
+from compound_drift import StudyError
 from compound_drift.base import messages
-from compound_drift.runner import NOTEBOOKS, execute, private_kernel, run_study
+from compound_drift.show import notebook
+from compound_drift.show.runner import NOTEBOOKS, execute, private_kernel, run_study
 from compound_drift.study import samples
 from compound_drift.study.scoring import scoring_of
 from compound_drift.study.setup import set_up
@@ -51,7 +52,7 @@ def test_a_mistake_in_a_notebook_is_one_line(inputs, tmp_path):
     edited = tmp_path / NOTEBOOKS[3].name
     edited.write_text(NOTEBOOKS[3].read_text().replace("compound = book.example", "compound = 'gold mine'"))
     flags = {"study": str(inputs / "study.toml"), "cache": str(inputs / "cache"), "out": str(tmp_path), "jobs": 1}
-    with private_kernel(tmp_path), pytest.raises(StudyError, match="StudyError: 'gold mine' is not among"):
+    with private_kernel(tmp_path), pytest.raises(StudyError, match="^'gold mine' is not among"):
         execute(edited, edited, flags)
     outputs = [output for cell in nbformat.read(edited, 4).cells for output in cell.get("outputs", [])]
     assert [len(output.traceback) for output in outputs if output.output_type == "error"] == [1]

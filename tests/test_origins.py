@@ -4,19 +4,21 @@ import numpy as np
 import pandas as pd
 import pytest
 from corpus_files import Text, sentence, write_corpus
-from history_uses import reading_judge, uses_of
+from history_uses import ReadingJudge, uses_of
+from notebook_code import definitions
 
-from compound_drift import StudyError, origins
-from compound_drift.approaches.figurative import judge
+from compound_drift import StudyError
 from compound_drift.base.cache import Cache
 from compound_drift.base.outputs import Outputs
-from compound_drift.base.study import HOME, Targets
-from compound_drift.compounds.ratings import read_targets
-from compound_drift.history.origins import courses, findings, record
-from compound_drift.history.origins.courses import BORN, FADED, LITERAL, TURNED, UNTOLD, documents_of, with_ends
-from compound_drift.history.origins.pooling import mean_contrast, trend
-from compound_drift.runner import APART, execute, private_kernel
+from compound_drift.base.places import HOME
+from compound_drift.base.settings import Targets
+from compound_drift.show.runner import run_origins
+from compound_drift.text.compounds.ratings import read_targets
 
+origins = definitions("10_origins")
+BORN, TURNED, LITERAL, FADED, UNTOLD = origins.COURSES
+documents_of, with_ends = origins.documents_of, origins.with_ends
+mean_contrast, trend = origins.mean_contrast, origins.trend
 YEARS = range(1850, 2000, 10)
 
 
@@ -39,7 +41,9 @@ def judged(histories, years=YEARS, genre=lambda year: "fiction", corpus="made up
 
 def opaque(uses, literal=()):
     third = {name: "literal" if name in literal else "opaque" for name in uses["compound"]}
-    return record.Record(uses, pd.DataFrame({"compound": list(third), "third": list(third.values()), "noun_third": ""}))
+    return origins.Record(
+        uses, pd.DataFrame({"compound": list(third), "third": list(third.values()), "noun_third": ""})
+    )
 
 
 def test_a_mean_over_compounds_has_students_interval():
@@ -87,12 +91,12 @@ PLANTED = {
 
 
 def test_planted_histories_get_their_courses():
-    table = findings.compound_table(made := opaque(judged(PLANTED))).set_index("compound")
+    table = origins.compound_table(made := opaque(judged(PLANTED))).set_index("compound")
     assert table["course"].tolist() == [BORN, TURNED, LITERAL, FADED, UNTOLD]
     turning = table.loc["turning one", ["earliest", "latest", "earliest_year", "latest_year", "documents"]]
     assert turning.tolist() == [0, 1, 1870, 1970, 15]
-    counts = findings.course_table(made).iloc[0]
-    assert counts[list(courses.COURSES)].tolist() == [1] * 5 and counts["born"] == 0.5
+    counts = origins.course_table(made).iloc[0]
+    assert counts[list(origins.COURSES)].tolist() == [1] * 5 and counts["born"] == 0.5
     assert (counts["born_low"], counts["born_high"]) == pytest.approx((0.0945, 0.9055), abs=1e-4)
     # In a random order, 5 of 15 documents are mostly literal and 5 others mostly figurative about 3 times in 10.
     assert counts["turned by chance"] == pytest.approx(2 * 0.32, abs=0.1)
@@ -109,7 +113,7 @@ def test_a_document_counts_once_names_not_at_all_and_the_ends_must_lie_apart():
 def test_a_shift_of_genre_shows_overall_and_vanishes_within_genre():
     histories = {f"a{n} b": lambda year: 0.9 if year >= 1900 else 0.1 for n in range(10)}
     uses = judged(histories, range(1800, 2000, 10), lambda year: "speech" if year >= 1900 else "fiction")
-    table = findings.share_table(opaque(uses)).query("third == 'opaque'").set_index("compared")
+    table = origins.share_table(opaque(uses)).query("third == 'opaque'").set_index("compared")
     assert list(table.index) == ["overall", "within genre", "those compounds overall", "in fiction", "in speech"]
     assert table["change"].tolist() == [1, 0, 1, 0, 0]
     assert table["trend"].tolist() == pytest.approx([0.25 / 0.3325, 0, 0.25 / 0.3325, 0, 0])
@@ -121,19 +125,19 @@ def test_the_correction_undoes_errors_that_differ_by_era():
         columns=["label", "year", "figurative"],
     )
     rows = rows_of(("a", "1", 1850, 0.6), ("a", "2", 1990, 1), ("b", "3", 1990, 0.1), ("b", "4", 1850, 0.3))
-    assert findings.corrected(rows, labelled)["score"].tolist() == pytest.approx([1, 1, 0, 0.5])
+    assert origins.corrected(rows, labelled)["score"].tolist() == pytest.approx([1, 1, 0, 0.5])
 
 
 def test_a_compound_that_any_corpus_has_early_is_no_late_arrival():
     late = judged(dict.fromkeys(["old one", "new one"], lambda year: 0.9), range(1890, 2000, 10))
     uses = pd.concat([late, judged({"old one": lambda year: 0.1}, [1840], corpus="other")], ignore_index=True)
-    found = findings.check_table(opaque(uses)).query("corpus == 'made up'").set_index("check")["compounds"]
+    found = origins.check_table(opaque(uses)).query("corpus == 'made up'").set_index("check")["compounds"]
     assert found[["as defined", "first attested from 1880", "first attested before 1880"]].tolist() == [2, 1, 1]
 
 
 def test_labels_show_a_compound_that_the_judge_misreads_wholesale():
     uses = judged({"guinea pig": lambda year: 0.9})
-    figures, agreement = findings.against_labels(
+    figures, agreement = origins.against_labels(
         uses.assign(label=np.where(uses["year"] < 1920, "literal", "figurative"))
     )
     assert figures.set_index("by")["born"].to_dict() == {"labels": 0, "judge": 1}
@@ -141,15 +145,16 @@ def test_labels_show_a_compound_that_the_judge_misreads_wholesale():
 
 
 def test_thirds_are_of_the_rated_compounds_with_ties_by_name():
-    found = record.thirds(pd.Series({"b": 1, "a": 1, "c": 5, "d": np.nan, "e": 3}))
+    found = origins.thirds(pd.Series({"b": 1, "a": 1, "c": 5, "d": np.nan, "e": 3}))
     assert found.to_dict() == {"a": "opaque", "b": "middle", "e": "middle", "c": "literal"}
 
 
-def test_the_record_marks_documents_that_another_corpus_has_and_holds_no_text(monkeypatch, tmp_path):
-    monkeypatch.setattr(judge, "judge_uses", reading_judge)
+def test_the_record_marks_documents_that_another_corpus_has_and_holds_no_text(tmp_path):
     one = uses_of([(1900, "literal", "x#1", {"kind": "news"}), (1900, "other", "x#2"), (1950, "figurative", "y")])
     other = uses_of([(1901, "literal", "reprint")]).assign(after=lambda uses: uses["after"].str.upper())
-    found = record.judged_uses({"one": one, "other": other}, {"one": "kind", "other": "kind"}, Cache(tmp_path), 1)
+    found = origins.judged_uses(
+        {"one": one, "other": other}, {"one": "kind", "other": "kind"}, ReadingJudge(), Cache(tmp_path), 1
+    )
     assert found["document"].tolist() == ["1900 x", "1900 x", "1950 y", "1901 reprint"]
     assert found["shared"].tolist() == [True, True, False, True] and "news" in set(found["genre"])
     assert "gossip" not in json.dumps(found.values.tolist())
@@ -159,40 +164,29 @@ RATINGS = "compound,compound_mean,noun_noun\ngold mine,0.5,1\nhot potato,1,0\nti
 RATINGS += "oil can,3,1\nsalt mine,4,1\ncoal mine,5,1\n"
 
 
-def test_the_command_goes_from_a_corpus_to_an_answer_that_its_record_gives_again(monkeypatch, tmp_path):
-    monkeypatch.setattr(judge, "judge_uses", reading_judge)
-    lines = ["gold/N mine/N of {}/N", "hot/J potato/N of gossip/N", "salt/N mine/N of ore/N"]
-    texts = [Text(y, [sentence(line.format("ore" if y < 1930 else "gossip"))]) for y in YEARS for line in lines]
+def test_the_command_goes_from_a_corpus_to_an_answer_that_its_record_gives_again(tmp_path):
+    mine = "miners/N dug/V ore/N and gravel/N out of the gold/N mine/N in the hills/N ."
+    archive = "her diary/N proved/V a gold/N mine/N of gossip/N and information/N for historians/N ."
+    lines = ["the tax/N bill/N became/V a political/J hot/J potato/N for ministers/N .", "salt/N mine/N of ore/N"]
+    texts = [Text(year, [sentence(line)]) for year in YEARS for line in (mine if year < 1930 else archive, *lines)]
     corpus, out = str(write_corpus(tmp_path, texts, "conllu")), tmp_path / "out"
     (ratings := tmp_path / "ratings.csv").write_text(RATINGS)
-    (said,) = origins.run([corpus], [ratings], None, None, out, None, 1)
+    (said,) = run_origins([corpus], [ratings], None, None, out, None, 1)
     assert "1 figurative from the first, 1 turned figurative, 0 stayed" in said and "from 50% in the first" in said
-    assert "genre" not in said and all((out / name).is_file() for name in origins.WRITTEN)
-    classes = record.Record.load(out).classes.set_index("compound")
+    assert "genre" not in said and len(list(out.glob("tables/*"))) == 12 and len(list(out.glob("*.p[nd]?"))) == 4
+    classes = origins.load_record(out).classes.set_index("compound")
     assert classes.loc[["gold mine", "hot potato"]].values.tolist() == [["opaque", "opaque"], ["opaque", ""]]
 
-    with private_kernel(tmp_path):
-        execute(APART, tmp_path / "copy.ipynb", {"data": str(out)})
-    assert said in (tmp_path / "copy.ipynb").read_text()
-    with pytest.raises(StudyError, match=": The corpus's documents have no field called 'party'"):
-        origins.run([corpus], [ratings], "party", None, out, None, 1)
-
-
-def test_an_earlier_runs_figure_does_not_pass_for_this_ones(tmp_path, monkeypatch):
-    monkeypatch.setattr(origins, "held_out", lambda: judged(PLANTED).assign(label="literal"))
-    outputs = Outputs(tmp_path)
-    outputs.claim("documents.png").write_text("earlier")
-    outputs.claim("uses.parquet").write_text("the record")
-    origins.write_answer(opaque(judged({"rare one": PLANTED["rare one"]})), outputs)
-    assert (tmp_path / "uses.parquet").exists() and not (tmp_path / "documents.png").exists()
-    assert tmp_path / "documents.png" not in outputs.written()
+    assert run_origins([], [], None, out, out, None, 1) == [said] and (out / "uses.parquet").exists()
+    with pytest.raises(StudyError, match="^[^:]*: The corpus's documents have no field called 'party'"):
+        run_origins([corpus], [ratings], "party", None, out, None, 1)
 
 
 def test_thirds_that_the_alphabet_would_make_are_refused_or_named(tmp_path, capsys):
     def classes(*ratings):
         rows = [f"{letter}x mine,{rating}" for letter, rating in zip("abcdef", ratings, strict=True)]
         (path := tmp_path / "ratings.csv").write_text("\n".join(["compound,compound_mean", *rows]))
-        record.classes_of(read_targets(Targets(path=(path,)), tmp_path))
+        origins.classes_of(read_targets(Targets(path=(path,)), tmp_path))
         return capsys.readouterr().err
 
     assert "alphabet" not in classes(1, 1, 2, 2, 3, 3)
@@ -203,31 +197,34 @@ def test_thirds_that_the_alphabet_would_make_are_refused_or_named(tmp_path, caps
 
 def test_too_little_evidence_is_said():
     made = opaque(judged({"rare one": PLANTED["rare one"]}))
-    shares, counts = findings.share_table(made), findings.course_table(made)
-    assert "no opaque compound has 10 documents" in findings.in_words(shares, counts)[0]
-    assert origins.documents_plot(made, findings.compound_table(made)) is None
-    assert origins.origin_plots.headline(shares, counts).axes
-    assert findings.check_table(made).set_index("check")["compounds"].iloc[[0, 4]].to_dict() == {
+    shares, counts = origins.share_table(made), origins.course_table(made)
+    assert "no opaque compound has 10 documents" in origins.in_words(shares, counts)[0]
+    assert origins.every_document(origins.compound_table(made).dropna(subset="earliest"), None, "") is None
+    assert origins.headline(shares, counts).axes
+    assert origins.check_table(made).set_index("check")["compounds"].iloc[[0, 4]].to_dict() == {
         "as defined": 0,
         "two documents at each end": 1,
     }
 
 
-def test_a_users_file_a_later_format_and_a_wrong_folder_are_refused(tmp_path, monkeypatch):
+def test_a_users_file_a_studys_table_a_later_format_and_a_wrong_folder_are_refused(tmp_path, monkeypatch):
     (tmp_path / "origins.png").write_text("mine")
-    with pytest.raises(StudyError, match="would overwrite"):
-        origins.run([], [], None, None, tmp_path, None, 1)
+    table = Outputs(tmp_path / "study", "study").write("tables/compounds.csv", "the study's")
+    for out, name in ((tmp_path, "origins.png"), (tmp_path / "study", "compounds.csv")):
+        with pytest.raises(StudyError, match=f"would overwrite .*{name}"):
+            run_origins([], [], None, None, out, None, 1)
+    assert table.read_text() == "the study's"
     with pytest.raises(StudyError, match="does not hold"):
-        record.Record.load(tmp_path)
+        origins.load_record(tmp_path)
     with monkeypatch.context() as patch:
-        patch.setattr(record, "FORMAT_VERSION", 2)
-        opaque(judged(PLANTED)).save(Outputs(tmp_path))
+        patch.setattr(origins, "FORMAT_VERSION", 2)
+        opaque(judged(PLANTED)).save(Outputs(tmp_path, "origins"))
     with pytest.raises(StudyError, match="later release"):
-        record.Record.load(tmp_path)
+        origins.load_record(tmp_path)
 
 
 def test_the_published_record_gives_the_published_answer():
-    published, tables = record.Record.load(), HOME / "figures" / "origins" / "tables"
+    published, tables = origins.load_record(HOME / "data" / "origins"), HOME / "figures" / "origins" / "tables"
     assert list(published.classes) == ["compound", "third", "noun_third"]  # and no rating, which has no licence
-    for name, made in (("shares", findings.share_table), ("courses", findings.course_table)):
+    for name, made in (("shares", origins.share_table), ("courses", origins.course_table)):
         pd.testing.assert_frame_equal(made(published), pd.read_csv(tables / f"{name}.csv"), check_dtype=False)

@@ -8,19 +8,19 @@ import pytest
 from corpus_files import Text, sentence, write_corpus
 
 from compound_drift import StudyError
-from compound_drift.approaches import coverage
-from compound_drift.approaches.plan import Plan
-from compound_drift.approaches.topics import graph as topics
-from compound_drift.approaches.transformers import encoders, encoding
-from compound_drift.approaches.word2vec import features as word2vec
-from compound_drift.base import feature_table as table
 from compound_drift.base.cache import Cache
-from compound_drift.base.feature_table import SETTING, matching
-from compound_drift.base.outputs import Outputs
-from compound_drift.base.study import HOME, Study
-from compound_drift.papers.grids import in_2025_grid
+from compound_drift.base.places import HOME
+from compound_drift.base.settings import Study
 from compound_drift.study import controls, results
+from compound_drift.study import feature_table as table
+from compound_drift.study.approaches import coverage
+from compound_drift.study.approaches.plan import Plan
+from compound_drift.study.approaches.topics import graph as topics
+from compound_drift.study.approaches.transformers import encoders, encoding
+from compound_drift.study.approaches.word2vec import features as word2vec
+from compound_drift.study.feature_table import SETTING, matching
 from compound_drift.study.features import extract
+from compound_drift.study.papers.grids import in_2025_grid
 from compound_drift.study.scoring import scoring_of
 from compound_drift.study.setup import set_up
 from compound_drift.study.task import features_of
@@ -158,7 +158,7 @@ def test_equal_occurrences_are_counted_in_the_slice_itself(corpus_of, tmp_path):
 
 def test_a_study_of_frequency_alone_gets_shuffled_time_too(inputs, tmp_path):
     scoring = small_run(inputs, tmp_path, "[frequency]\n", out=tmp_path / "out")
-    results.write_results(scoring, Outputs(tmp_path / "out"))
+    results.write_results(scoring)
     assert "shuffled_time" in set(controls.control_scores(scoring)["control"])
     assert (scoring.setup.out / "scores.parquet").exists()
 

@@ -5,9 +5,9 @@ from scipy.linalg import null_space
 from scipy.optimize import approx_fprime
 from scipy.stats import multivariate_normal, spearmanr
 
-from compound_drift.base import feature_table as table
-from compound_drift.evaluation import predictor, regression, summaries
-from compound_drift.evaluation.crossval import Protocol
+from compound_drift.study import feature_table as table
+from compound_drift.study.evaluation import predictor, regression, summaries
+from compound_drift.study.evaluation.crossval import Protocol
 from compound_drift.study.scoring import summarise
 
 PROTOCOL = Protocol(folds=5, repeats=2, seed=0)

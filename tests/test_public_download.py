@@ -13,11 +13,11 @@ import pytest
 from typer.testing import CliRunner
 
 from compound_drift.base import messages
-from compound_drift.base.cache import cache_root
 from compound_drift.base.messages import StudyError
+from compound_drift.base.places import cache_root
 from compound_drift.cli import app
-from compound_drift.corpus.public import download, extracting, fetching, stored
-from compound_drift.corpus.public.catalogue import Catalogue, Collection, Repository, read_catalogue
+from compound_drift.text.corpus.public import download, extracting, fetching, stored
+from compound_drift.text.corpus.public.catalogue import Catalogue, Collection, Repository, read_catalogue
 
 MINE = (
     "They dug a gold mine in the hills and worked it for many years, until the water rose and drove the last men out."

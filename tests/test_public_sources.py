@@ -2,9 +2,9 @@ import re
 
 import pytest
 
-from compound_drift.corpus.public.catalogue import Repository
-from compound_drift.corpus.public.extracting import READERS
-from compound_drift.corpus.public.texts import tidied
+from compound_drift.text.corpus.public.catalogue import Repository
+from compound_drift.text.corpus.public.extracting import READERS
+from compound_drift.text.corpus.public.texts import tidied
 
 
 class Files:

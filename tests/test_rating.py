@@ -5,31 +5,35 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from history_uses import reading_judge, turning, uses_of, words_of
+from history_uses import PlainProbes, ReadingJudge, plain_models, sizes_of, turning, uses_of
+from notebook_code import definitions
+from safetensors.numpy import load_file
 from scipy.special import expit
 
-from compound_drift.approaches.plan import Comparison
-from compound_drift.approaches.rating import features, model, probes, words
-from compound_drift.base.feature_table import matching
 from compound_drift.base.messages import StudyError
-from compound_drift.base.study import HOME, Slice
-from compound_drift.evaluation.crossval import Protocol
-from compound_drift.history import answer, rating
-from compound_drift.language import get_language
-from compound_drift.report.history_page import sentences
-from compound_drift.study import rating as refitting
+from compound_drift.base.places import HOME
+from compound_drift.base.settings import Slice
+from compound_drift.meaning import answer
+from compound_drift.meaning.judge.trained import TrainedJudge
+from compound_drift.meaning.judged import judge_sample
+from compound_drift.meaning.models import Models, load_models
+from compound_drift.meaning.rating import columns as rating
+from compound_drift.meaning.rating import probes, words
+from compound_drift.meaning.rating.scale import Scale, Scales
+from compound_drift.show.history.page import sentences
+from compound_drift.study.approaches.figurative import probes as features
+from compound_drift.study.approaches.plan import Comparison
+from compound_drift.study.evaluation.crossval import Protocol
+from compound_drift.study.feature_table import matching
+from compound_drift.text.language import get_language
 
+refitting = definitions("models/rating")
 RESERVED = HOME.parent / "shared" / "data" / "uses" / "reserved.txt"
 
 
-@pytest.fixture
-def plain_words(monkeypatch):
-    monkeypatch.setattr(answer, "judge_uses", reading_judge)
-    monkeypatch.setattr(probes, "from_words", lambda names: pd.DataFrame(2.0, pd.Index(names), probes.WORDS))
-
-
-def rated(uses, compounds=None, **options):
-    return answer.answer(uses, words_of(uses), compounds or list(uses["compound"].unique()), rate=True, **options)
+def rated(uses, compounds=None, models=None, **options):
+    models, compounds = models or plain_models(), compounds or list(uses["compound"].unique())
+    return answer.answer(judge_sample(uses, sizes_of(uses), compounds, models.judge, **options), rate=models)
 
 
 def invented(count, uses, seed=0):
@@ -58,7 +62,7 @@ def test_the_encoder_agrees_with_the_library():
 def test_the_words_alone_tell_a_plain_compound_from_an_opaque_one_that_training_lacked():
     names = ["goose flesh", "library book", "x" * 30 + " é"]
     assert not set(names) & set((probes.SHIPPED / probes.TAUGHT).read_text().splitlines())
-    found = probes.from_words(names)
+    found = probes.Probes().from_words(names)
     assert np.isfinite(found).all(axis=None)
     assert found.loc["library book", "words_compound"] > found.loc["goose flesh", "words_compound"] + 1
 
@@ -75,7 +79,7 @@ def test_inputs_are_of_the_latest_uses_and_few_of_one_document():
 def test_a_rating_and_its_interval_by_hand():
     inputs = pd.DataFrame([[3.5] * 3 + [1.5] * 3 + [3], [3.5] * 3 + [np.nan] * 3 + [0]])
     inputs.columns = [*probes.WORDS, *probes.USES, "uses"]
-    fitted = model.Model(0.25, [0.25, 0, 0, 1, 0, 0], [0.1, 0.04, 1, 0.1])
+    fitted = Scale(0.25, [0.25, 0, 0, 1, 0, 0], [0.1, 0.04, 1, 0.1])
     # Three uses at 1.5 and the words at 3.5 make 2.0; with no use the words stand in.
     np.testing.assert_allclose(fitted.predict(inputs), [2.5, 5 * expit(1.5)])
     low, high = fitted.interval(inputs)
@@ -83,7 +87,7 @@ def test_a_rating_and_its_interval_by_hand():
 
 
 def test_held_out_intervals_cover_nine_in_ten_and_widen_with_few_uses():
-    inputs = [invented(600, uses)[0] for uses in (20, *model.CUTS)]
+    inputs = [invented(600, uses)[0] for uses in (20, *refitting.CUTS)]
     truth = invented(600, 20)[1]
     classes = pd.cut(truth, [0, 1.5, 3.5, 5], labels=["low", "", "high"]).astype(str)
     rows = refitting.held_out(inputs, truth, classes, Protocol(3, 1, 0))
@@ -102,7 +106,7 @@ def test_a_held_out_prediction_does_not_depend_on_its_own_rating():
     assert first.loc[7].equals(second.loc[7]) and not first.equals(second)
 
 
-def test_a_history_has_ratings_with_their_period_and_says_what_training_saw(plain_words):
+def test_a_history_has_ratings_with_their_period_and_says_what_training_saw():
     names = ["gold mine", "red tape", "gravy boat"]
     uses = pd.concat([uses_of(turning(), names[0]), *(uses_of([(1990, "literal")], name) for name in names[1:])])
     found = rated(pd.concat([uses, uses_of([(1990, "other")], "tin can")]), [*names, "tin can", "oil can"])
@@ -119,7 +123,7 @@ def test_a_history_has_ratings_with_their_period_and_says_what_training_saw(plai
 
 
 def test_any_spelling_of_a_fitted_compound_is_flagged():
-    assert rating._seen(["goldmine", "gold-mines", "crocodile tears"], model.load()[1]) == ["fitted"] * 3
+    assert rating.seen_in_training(["goldmine", "gold-mines", "crocodile tears"], Models()) == ["fitted"] * 3
 
 
 def test_german_gets_no_rating_and_is_told_why():
@@ -127,19 +131,33 @@ def test_german_gets_no_rating_and_is_told_why():
     assert np.isnan(row["rating"]) and "no German ratings" in row["rating_sentence"]
 
 
-def test_a_history_outlasts_an_encoder_that_is_out_of_reach(plain_words, monkeypatch):
-    def refuse(_):
-        raise StudyError("No network.")
+def test_a_history_outlasts_an_encoder_that_is_out_of_reach():
+    class OutOfReach(PlainProbes):
+        def from_words(self, compounds):
+            raise StudyError("No network.")
 
-    monkeypatch.setattr(probes, "from_words", refuse)
-    assert "turned figurative" in (text := str(rated(uses_of(turning())))) and "No rating: its encoder" in text
+    text = str(rated(uses_of(turning()), models=Models(ReadingJudge(), OutOfReach())))
+    assert "turned figurative" in text and "No rating: its encoder" in text
 
 
-def test_a_study_gets_each_slices_mean(plain_words):
+def test_probes_serve_the_judge_that_they_were_made_for_and_no_other(tmp_path):
+    (tmp_path / probes.PROBES).write_bytes(probes.as_stored(load_file(probes.SHIPPED / probes.PROBES), ReadingJudge()))
+    shipped, own = probes.Probes(), load_models(tmp_path).probes
+    for probe, made_for, other in ((shipped, TrainedJudge(), ReadingJudge()), (own, ReadingJudge(), TrainedJudge())):
+        probe.check(made_for)
+        with pytest.raises(StudyError, match="made for another judge"):
+            probe.from_uses(uses_of(turning()), np.zeros((50, words.WIDTH)), other)
+    with pytest.raises(StudyError, match="holds no judge and no rating"):
+        load_models(tmp_path / "elsewhere")
+
+
+def test_a_study_gets_each_slices_mean():
     uses = uses_of([(1900, "literal"), (1905, "literal"), (1950, "literal")])
     uses[probes.USES] = [[1.0, 0, 0], [2, 0, 0], [4, 0, 0]]
     comparisons = [Comparison("coarse", (Slice(first, first + 19),)) for first in (1900, 1920, 1940)]
-    rows = matching(features.probe_rows(uses, comparisons, ["gold mine", "tin can"]), vectors="comp")
+    rows = matching(
+        features.probe_rows(uses, PlainProbes().from_words(["gold mine", "tin can"]), comparisons), vectors="comp"
+    )
     assert rows[["similarity", "slice", "value"]].to_numpy().tolist() == [
         ["words", 1900, 2],
         ["uses", 1900, 1.5],
@@ -149,9 +167,9 @@ def test_a_study_gets_each_slices_mean(plain_words):
 
 
 def test_the_probes_were_taught_no_compound_that_a_study_here_is_scored_on():
-    taught = pd.read_csv(probes.LABELLED, sep="\t")["compound"].tolist()
+    taught = pd.read_csv(HOME / "data" / "ratings" / "model_labelled.tsv", sep="\t")["compound"].tolist()
     assert taught == (probes.SHIPPED / probes.TAUGHT).read_text().splitlines()
-    scored = [*model.load()[1], *pd.read_csv(HOME / "data" / "demo" / "ratings.tsv", sep="\t")["compound"]]
+    scored = [*Scales.load().compounds, *pd.read_csv(HOME / "data" / "demo" / "ratings.tsv", sep="\t")["compound"]]
     scored += RESERVED.read_text().splitlines() if RESERVED.exists() else []
     spellings = {whole for name in scored for whole in get_language("en").compound(name).wholes}
     assert not spellings & {name.replace(" ", "") for name in taught}

@@ -1,5 +1,6 @@
 import csv
 import hashlib
+import shutil
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
@@ -11,12 +12,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from compound_drift.base import study
+from compound_drift.base import settings as study
 from compound_drift.base.messages import StudyError
-from compound_drift.compounds import download, ratings
-from compound_drift.compounds.download import RatingsUnavailable
-from compound_drift.compounds.names import Target
-from compound_drift.compounds.ratings import read_targets
+from compound_drift.base.places import ratings_folder
+from compound_drift.text.compounds import download, ratings
+from compound_drift.text.compounds.download import RatingsUnavailable
+from compound_drift.text.compounds.names import Target
+from compound_drift.text.compounds.ratings import read_targets
 
 SHARED = Path(__file__).resolve().parents[2] / "shared/data/ratings"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the human ratings are not in ../shared")
@@ -309,9 +311,16 @@ def test_offline_the_message_says_what_to_put_where(server, tmp_path, monkeypatc
     monkeypatch.setattr(download, "TIMEOUT", 0.05)
     with pytest.raises(RatingsUnavailable, match="no connection.*Get reddy.txt, cordeiro.txt from") as caught:
         read_targets(PUBLISHED, tmp_path / "cache")
-    assert f"put them in {tmp_path / 'cache/ratings'}" in str(caught.value)
-    (tmp_path / "served").rename(tmp_path / "cache/ratings")
+    assert f"put them in {ratings_folder()}" in str(caught.value)
+    shutil.copytree(tmp_path / "served", ratings_folder())
+    shutil.rmtree(tmp_path / "cache")
     assert len(read_targets(PUBLISHED, tmp_path / "cache").targets) == 2
+
+
+def test_ratings_that_were_kept_in_the_cache_are_found_with_a_word_on_where_they_would_last(server, tmp_path, capsys):
+    shutil.copytree(tmp_path / "served", tmp_path / "cache" / "ratings")
+    assert len(read_targets(PUBLISHED, tmp_path / "cache").targets) == 2 and server.asked == []
+    assert f"Move them to {ratings_folder()}" in capsys.readouterr().err
 
 
 @pytest.fixture(scope="module")

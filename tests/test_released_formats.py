@@ -1,7 +1,9 @@
 """What users stored with an earlier release opens whole.
 
 released/9cda139 holds what that commit wrote for the planted corpus: a token store, a run's results, and published
-features, beside the study file and ratings that it read. Never write these files again.
+features, beside the study file and ratings that it read. released/9ad0664 holds what that commit wrote for
+texts.jsonl: a history with a labelled sheet, clicked labels, an atlas and its readings. It also has a download of a
+tiny public corpus, that commit's models, and parts of a study's and of `origins`' folders. Never write these again.
 """
 
 import json
@@ -12,18 +14,23 @@ from pathlib import Path
 import pandas as pd
 import planted
 import pytest
+from history_uses import plain_models
+from typer.testing import CliRunner
 
-from compound_drift import StudyError, load_study
-from compound_drift.approaches.plan import Plan
-from compound_drift.base import feature_table as table
-from compound_drift.base.study import Slice
-from compound_drift.compounds.joining import JoinedCorpus
-from compound_drift.compounds.ratings import read_targets
-from compound_drift.corpus.store import Store
+from compound_drift import StudyError, history, load_study
+from compound_drift.base import messages
+from compound_drift.base.outputs import Outputs
+from compound_drift.base.settings import Slice
+from compound_drift.cli import app
 from compound_drift.study import controls, results
+from compound_drift.study import feature_table as table
+from compound_drift.study.approaches.plan import Plan
 from compound_drift.study.features import extract
 from compound_drift.study.scoring import scoring_of
 from compound_drift.study.setup import set_up
+from compound_drift.text.compounds.joining import JoinedCorpus
+from compound_drift.text.compounds.ratings import read_targets
+from compound_drift.text.corpus.store import Store
 
 
 @pytest.fixture
@@ -35,7 +42,7 @@ def test_the_study_file_means_what_it_meant(old):
     then, now = json.loads((old / "out" / "provenance.json").read_text())["study"], set_up(study=old).study.model_dump()
     for name, keys in then.items():
         if isinstance(keys, dict):
-            kept = {key: value for key, value in keys.items() if key != "path"}
+            kept = {key: value for key, value in keys.items() if key not in ("path", "sources")}
             assert kept == json.loads(json.dumps({key: now[name][key] for key in kept}))
         elif name != "stored_features":
             assert now[name] == keys
@@ -72,7 +79,59 @@ def test_a_saved_predictor_is_applied(old):
         study.predict(path)
 
 
-def test_a_run_may_write_over_the_earlier_releases_results(old):
-    setup = replace(set_up(study=old), out=old / "out")
-    outputs = results.prepare_folder(setup, [*results.RESULTS, "provenance.json"])
-    assert {path for path in setup.out.rglob("[!.]*") if path.is_file()} == outputs.written()
+def test_a_run_may_replace_the_earlier_releases_results_and_keeps_them(old):
+    setup, before = replace(set_up(study=old), out=old / "out"), (old / "out" / "scores.parquet").read_bytes()
+    results.check_folder(setup, [*results.RESULTS, "provenance.json"])
+    files = {path.relative_to(setup.out).as_posix() for path in setup.out.rglob("[!.]*") if path.is_file()}
+    assert files == set(setup.outputs.written())
+    assert setup.outputs.write("scores.parquet", "new") == setup.out / "scores.parquet"
+    assert (setup.out / "earlier" / "scores.parquet").read_bytes() == before
+
+
+@pytest.fixture
+def later(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(Path(__file__).parent / "released" / "9ad0664", tmp_path / "later"))
+    return Path.cwd()
+
+
+def command(*arguments):
+    return CliRunner().invoke(app, [*arguments, "--jobs", "1"], catch_exceptions=False).stdout
+
+
+def test_ids_sheets_labels_and_a_historys_record_still_serve(later):
+    then, sheet = pd.read_csv("history/uses.csv"), Path("history/uses.xlsx").read_bytes()
+    for labels in ("history/uses.xlsx", "history/uses-2.xlsx", "history/uses.csv", "clicked.csv"):
+        now = history("texts.jsonl", "gold mine", labels, jobs=1, models=plain_models())
+        assert set(now.uses["use"]) == set(then["use"]) and now.verdicts["labelled"].item() == 1
+    command("history", "texts.jsonl", "gold mine", "--labels", "history/uses.xlsx", "--out", "history")
+    assert Path("history/uses.xlsx").read_bytes() == sheet
+    assert [path.name for path in Path("history").glob("*-[0-9].*")] == ["uses-2.xlsx"]
+    assert [path.name for path in Path("history/earlier").iterdir()] == ["groups.csv"]
+
+
+def test_readings_and_an_atlass_record_still_serve(later):
+    said = command("atlas", "texts.jsonl", "--list", "list.txt", "--readings", "readings.csv", "--out", "atlas")
+    assert "1 of 1 are real" in said and not list(Path("atlas").glob("*-2.*"))
+
+
+def test_a_downloaded_public_corpus_is_still_read(later):
+    counts = command("count", "public", "gold mine", "--cache", "cache").splitlines()[1:]
+    assert counts == ["gold mine\t1850\t1", "gold mine\t1900\t1"]
+
+
+def test_a_trained_judge_and_its_rating_give_what_they_gave(later):
+    now = history("texts.jsonl", "gold mine", "history/uses.xlsx", "genre", jobs=1, models="models").verdicts
+    then = pd.read_csv("history/verdicts.csv")
+    assert now[["verdict", "year"]].to_numpy().tolist() == then[["verdict", "year"]].to_numpy().tolist()
+    ratings = ["rating", "rating_modifier", "rating_head", "rating_low"]
+    assert now.loc[0, ratings].tolist() == pytest.approx(then.loc[0, ratings].tolist(), abs=0.05)
+
+
+def test_a_list_of_names_says_whose_files_they_are_and_an_edit_that_it_cannot_tell_is_kept(later):
+    (table := later / "study" / "tables" / "compounds.csv").write_text("edited")
+    with pytest.raises(StudyError, match="would overwrite"):
+        Outputs(later / "study", "origins").check(["tables/compounds.csv"])
+    assert Outputs(later / "study", "study").write("tables/compounds.csv", "new") == table
+    assert (later / "study" / "earlier" / "tables" / "compounds.csv").read_text() == "edited"
+    assert "kept no checksums" in messages.said[-1]
+    assert Outputs(later / "origins", "origins").written() == {"tables/courses.csv": "tables/courses.csv"}

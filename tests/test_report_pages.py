@@ -7,15 +7,16 @@ import nbformat
 import pandas as pd
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
+from notebook_code import definitions
 
 from compound_drift.base import messages
-from compound_drift.base.feature_table import SETTING
 from compound_drift.base.outputs import Outputs
-from compound_drift.base.study import HOME
-from compound_drift.papers.comparisons import HISTORY
-from compound_drift.report import cells, chapters, style, tables, time_plots
-from compound_drift.report.exhibits import Exhibit, Exhibits
-from compound_drift.study import front
+from compound_drift.base.places import HOME
+from compound_drift.show import cells, style, tables, time_plots
+from compound_drift.show.exhibits import Exhibit, Exhibits
+from compound_drift.show.report import chapters, front
+from compound_drift.study.feature_table import SETTING
+from compound_drift.study.papers.comparisons import HISTORY
 
 BERT = dict(zip(SETTING, ["BERT", "fine", "within", "cos-token", "head-cont", "l1"], strict=True))
 HOSTILE = ["bell\x07 \x1b[31mred\x00", "a\n\nb \\end{table} 100% $_#&", "x" * 300, "[3] *", "WWW MMM " * 40]
@@ -55,7 +56,9 @@ def test_each_part_of_a_wide_table_tells_its_rows_apart():
 
 
 def test_a_caption_names_the_papers_table_after_its_own_words(tmp_path):
-    saved = Exhibits(Outputs(tmp_path), "Study: x").table(pd.DataFrame({"a": HOSTILE}), "2025_table2", "The best.")
+    saved = Exhibits(Outputs(tmp_path, "study"), "Study: x").table(
+        pd.DataFrame({"a": HOSTILE}), "2025_table2", "The best."
+    )
     text = (tmp_path / saved.files[1]).read_text()
     assert r"\caption{The best. After Table 2 of Miletić and Schulte im Walde (2025). Study: x.}" in text
     assert not re.search("[\x00-\x09\x0b-\x1f]", text + saved.content)
@@ -73,7 +76,7 @@ def test_every_table_fits_an_a4_page(tmp_path):
     frames = [frame.astype(dict.fromkeys({"param"} & set(frame), str)) for frame in frames]
     frames += [pd.DataFrame({"compound": HOSTILE, "other": HOSTILE[::-1], "value": -1.5})]
     frames += [pd.DataFrame(12345, range(70), [str(year) for year in range(1900, 1940)])]
-    exhibits = Exhibits(Outputs(tmp_path), "Study: x")
+    exhibits = Exhibits(Outputs(tmp_path, "study"), "Study: x")
     inputs = [
         rf"\input{{{exhibits.table(frame, f't{number}', HOSTILE[1], show=False).files[1]}}}\clearpage"
         for number, frame in enumerate(frames)
@@ -96,7 +99,7 @@ def test_a_plot_is_stacked_for_phones_and_a_missing_glyph_is_one_notice(tmp_path
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         figure = time_plots.trajectories(rows, pd.DataFrame({"compound": compounds, "class_compound": ""}), compounds)
-        saved = Exhibits(Outputs(tmp_path), "Study: x").figure(figure, "plot", "A plot.")
+        saved = Exhibits(Outputs(tmp_path, "study"), "Study: x").figure(figure, "plot", "A plot.")
     assert messages.said == [style.NO_GLYPH] and saved.phone and saved.width > 600
     above, below = (ax.get_position() for ax in figure.axes)
     assert figure.get_figwidth() == style.PHONE_INCHES and above.y0 > below.y1
@@ -132,7 +135,7 @@ def test_a_chapter_has_no_prose_about_what_is_left_out(tmp_path):
         new_markdown_cell("A caveat.", metadata={"tags": ["limit"]}),
     )
     second = written(tmp_path, "02_second", new_markdown_cell("# Two"), gives("Left out: all.", left_out=True))
-    (chapter,) = chapters.read_chapters([first, second], classes=False)
+    (chapter,) = chapters.read_chapters({first.stem: first, second.stem: second}, classes=False)
     prose = [re.sub("<.*?>", "", text).strip() for text in chapter.all("html")]
     assert prose == ["This chapter opens.", "Half", "About counts."]
     assert chapter.all("limit") == ["<p>A caveat.</p>"] and chapter.all("left_out") == ["Left out: topics."]
@@ -167,7 +170,7 @@ def test_tables_of_compounds_by_hand():
     counts = pd.DataFrame({"compound": list("aaabbb"), "slice": [1900, 1910, 1920] * 2, "granularity": "fine"})
     counts["occurrences"] = [2, 0, 5, 0, 0, 1]
     slices = pd.DataFrame({"granularity": "fine", "slice": [1900, 1910, 1920], "tokens": [10, 0, 10]})
-    wide = tables.compounds_by_slice(counts, slices, ["b", "a", "c"])
+    wide = definitions("01_data").compounds_by_slice(counts, slices, ["b", "a", "c"])
     assert list(wide) == ["compound", "uses", "1900", "1920"]
     assert wide.to_numpy().tolist() == [["b", 1, 0, 1], ["a", 7, 2, 5], ["c", 0, 0, 0]]
     rows = pd.DataFrame({"compound": list("aab"), "slice": [1920, 1900, 1920], "value": [0.1, 0.3, 0.9]}).assign(**BERT)

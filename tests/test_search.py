@@ -9,14 +9,15 @@ from typer.testing import CliRunner
 
 from compound_drift.base.cache import Cache
 from compound_drift.base.messages import StudyError
-from compound_drift.base.study import Slices
+from compound_drift.base.settings import Slices
 from compound_drift.cli import app
-from compound_drift.compounds.joining import JoinedCorpus
-from compound_drift.compounds.names import Target, compound_name
-from compound_drift.compounds.search import candidates, corpus_of, search
-from compound_drift.compounds.uses import COLUMNS
-from compound_drift.corpus import raw, sieve
-from compound_drift.language import tagger
+from compound_drift.text.compounds.joining import JoinedCorpus
+from compound_drift.text.compounds.names import Target, compound_name
+from compound_drift.text.compounds.search import candidates, search
+from compound_drift.text.compounds.uses import COLUMNS
+from compound_drift.text.corpus import raw, sieve
+from compound_drift.text.language import tagger
+from compound_drift.text.question import open_corpus
 
 AWKWARD = [
     "Nothing here.\n\nIt rained. The gold mine is rich, and so is the Gold-\nMine.[3] Then the sun rose.",
@@ -39,7 +40,7 @@ def json_lines(folder, texts):
 
 def found_in(folder, text, *compounds, language=None):
     texts = [text] if isinstance(text, str) else text
-    return search(corpus_of(json_lines(folder, texts), language), compounds, Cache(folder / "cache"), 1)
+    return search(open_corpus(json_lines(folder, texts), language).settings, compounds, Cache(folder / "cache"), 1)
 
 
 def test_a_search_gives_the_table_that_a_study_gets(tmp_path, monkeypatch):
@@ -104,7 +105,7 @@ def test_a_search_loses_nothing_however_the_print_is_damaged(tmp_path):
     texts = [" ".join(map(damaged, rng.choices(words, k=4))) for _ in range(1500)]
     path = tmp_path / "a.jsonl"
     path.write_text("".join(json.dumps({"year": 1900, "text": text}) + "\n" for text in texts))
-    found = search(corpus_of(path), COMPOUNDS, Cache(tmp_path / "cache"), 1)
+    found = search(open_corpus(path).settings, COMPOUNDS, Cache(tmp_path / "cache"), 1)
     study = JoinedCorpus(stored(path, tmp_path), tuple(map(Target, found.names)), Slices())
     assert len(found.uses) > 500 and found.uses.equals(study.uses()[COLUMNS])
 
@@ -115,7 +116,7 @@ def test_only_sentences_that_may_match_are_tagged(tmp_path, monkeypatch):
     found = found_in(tmp_path, ["One. A gold mine. Two.\n\nThree.", "Four five."], "gold mine")
     assert tagged == [["A", "gold", "mine", "."]]
     assert found.uses[["left", "right"]].values.tolist() == [["One.", "Two. Three."]]
-    assert found.words.values.tolist() == [[1900, "{}", 6], [1907, "{}", 2]]
+    assert found.corpus_sizes.values.tolist() == [[1900, "{}", 6], [1907, "{}", 2]]
 
 
 def test_a_compound_that_does_not_occur(tmp_path):
@@ -141,10 +142,10 @@ def test_two_spellings_of_one_compound_are_counted_once(tmp_path, capsys):
 def test_a_tagged_corpus_keeps_its_tags_and_says_what_they_cost(tmp_path):
     texts = [Text(1854, [sentence("A gold/N mine , gold/N mines/N/mine and gold/N mine .")])]
     path = write_corpus(tmp_path, texts, "vrt")
-    found = search(corpus_of(path), ["gold mine"], Cache(tmp_path / "cache"), 1)
+    found = search(open_corpus(path).settings, ["gold mine"], Cache(tmp_path / "cache"), 1)
     assert found.counts == [("gold mine", 1850, 1)]
     assert found.missed[["reason", "count"]].values.tolist() == [["the corpus tags its second word as no noun", 2]]
-    assert found.words[["year", "words"]].values.tolist() == [[1854, 8]]
+    assert found.corpus_sizes[["year", "words"]].values.tolist() == [[1854, 8]]
 
 
 def test_count_says_how_often_and_why_words_side_by_side_are_left_out(tmp_path):
@@ -173,20 +174,20 @@ def test_candidates_are_common_nouns_that_belong_together(tmp_path):
     filler = "The old man saw an old dog, an old house and a man. " * 3 + "It was so, and we were there. " * 60
     texts = [f"{filler} Hampton Court has a coffee house and red tape. {n}" for n in range(3)]
     path = json_lines(tmp_path, [*texts, "We left the coffee houses and the gold chain."])
-    assert candidates(corpus_of(path), Cache(tmp_path / "cache"), 1) == ["coffee house", "red tape"]
-    assert candidates(corpus_of(path), Cache(tmp_path / "cache"), 1, most=1) == ["coffee house"]
-    assert candidates(corpus_of(json_lines(tmp_path, ["It was so."])), Cache(tmp_path / "cache"), 1) == []
+    assert candidates(open_corpus(path).settings, Cache(tmp_path / "cache"), 1) == ["coffee house", "red tape"]
+    assert candidates(open_corpus(path).settings, Cache(tmp_path / "cache"), 1, most=1) == ["coffee house"]
+    assert candidates(open_corpus(json_lines(tmp_path, ["It was so."])).settings, Cache(tmp_path / "cache"), 1) == []
 
 
 def test_german_candidates_part_into_words_of_the_corpus(tmp_path):
     path = json_lines(tmp_path, ["Die Person sah die Haustür. Das Haus hat eine Tür und einen Mantel. " * 2])
-    assert candidates(corpus_of(path, "de"), Cache(tmp_path / "cache"), 1) == ["Haustür"]
+    assert candidates(open_corpus(path, "de").settings, Cache(tmp_path / "cache"), 1) == ["Haustür"]
 
 
 def test_lasting_candidates_are_nouns_of_many_decades(tmp_path):
     filler = "It was so, and we were there. " * 200
     texts = [f"{filler} It has a coffee house and red tape. {n}" for n in range(4)]
-    corpus = corpus_of(json_lines(tmp_path, [*texts, "It has a kitchen door. " * 9]))
+    corpus = open_corpus(json_lines(tmp_path, [*texts, "It has a kitchen door. " * 9])).settings
     assert candidates(corpus, Cache(tmp_path / "cache"), 1) == ["kitchen door", "coffee house", "red tape"]
     assert candidates(corpus, Cache(tmp_path / "cache"), 1, 3, True) == ["coffee house", "kitchen door", "red tape"]
     assert candidates(corpus, Cache(tmp_path / "cache"), 1, 2, True) == ["coffee house", "kitchen door"]

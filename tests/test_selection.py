@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 from scipy.stats import spearmanr
 
-from compound_drift.base.feature_table import SETTING, concat, rows
-from compound_drift.evaluation.bootstrap import best_out_of_bag, resample
-from compound_drift.evaluation.crossval import Protocol, Scores, classify
-from compound_drift.evaluation.graded import graded_scores, spearman_by_slice
-from compound_drift.evaluation.selection import best_by_approach, corrected_best, permuted_best
+from compound_drift.study.evaluation.bootstrap import best_out_of_bag, resample
+from compound_drift.study.evaluation.crossval import Protocol, Scores, classify
+from compound_drift.study.evaluation.graded import graded_scores, spearman_by_slice
+from compound_drift.study.evaluation.selection import best_by_approach, corrected_best, permuted_best
+from compound_drift.study.feature_table import SETTING, concat, rows
 
 NAMES = [f"m{number:03} h{number:03}" for number in range(64)]
 LABELS = ["low", "high"] * 30 + [""] * 4

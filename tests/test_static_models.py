@@ -6,17 +6,17 @@ import pytest
 from scipy.sparse import csr_array
 from scipy.stats import ortho_group
 
-from compound_drift.approaches.cooccurrence.counting import Counter, neighbour_contexts, ppmi
-from compound_drift.approaches.neighbours import Space, compare
-from compound_drift.approaches.plan import Plan
-from compound_drift.approaches.topics import graph as topics
-from compound_drift.approaches.topics.graph import Topics
-from compound_drift.approaches.word2vec import training as word2vec
-from compound_drift.approaches.word2vec.training import Embedding, Word2Vec
 from compound_drift.base.cache import Cache
-from compound_drift.base.study import Slice, Study
-from compound_drift.compounds.joining import BREAK, Joined
+from compound_drift.base.settings import Slice, Study
+from compound_drift.study.approaches.cooccurrence.counting import Counter, neighbour_contexts, ppmi
+from compound_drift.study.approaches.neighbours import Space, compare
+from compound_drift.study.approaches.plan import Plan
+from compound_drift.study.approaches.topics import graph as topics
+from compound_drift.study.approaches.topics.graph import Topics
+from compound_drift.study.approaches.word2vec import training as word2vec
+from compound_drift.study.approaches.word2vec.training import Embedding, Word2Vec
 from compound_drift.study.features import extract
+from compound_drift.text.compounds.joining import BREAK, Joined
 
 
 @pytest.fixture

@@ -5,11 +5,11 @@ from sklearn.impute import SimpleImputer
 from sklearn.svm import SVC
 from sotu_features import demo_classes, sotu_features
 
-from compound_drift.evaluation.crossval import mean_accuracy
-from compound_drift.evaluation.folds import class_labels, stratified_folds
-from compound_drift.evaluation.smo import LOW, NO_PREDICTION, _decay, impute
-from compound_drift.evaluation.svm import held_out
-from compound_drift.evaluation.trajectories import Trajectories
+from compound_drift.study.evaluation.crossval import mean_accuracy
+from compound_drift.study.evaluation.folds import class_labels, stratified_folds
+from compound_drift.study.evaluation.smo import LOW, NO_PREDICTION, _decay, impute
+from compound_drift.study.evaluation.svm import held_out
+from compound_drift.study.evaluation.trajectories import Trajectories
 
 LABELS = np.random.default_rng(0).permutation(np.arange(120) % 2).astype(np.int8)
 FOLDS = stratified_folds(LABELS, 5, 2, 0)

@@ -8,8 +8,8 @@ import pytest
 from HanTa.HanoverTagger import HanoverTagger
 
 from compound_drift.base.messages import StudyError
-from compound_drift.language import get_language, hanta
-from compound_drift.language.tagger import Model, load_tagger, tag_texts
+from compound_drift.text.language import get_language, hanta
+from compound_drift.text.language.tagger import Model, load_tagger, tag_texts
 
 ENGLISH = get_language("en")
 TEXT = "  The  mine\tfailed.\r\nIt's shut.\n\n\nA gold-mine paid. Mine did not."

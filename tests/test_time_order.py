@@ -1,10 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from notebook_code import definitions
 
-from compound_drift.evaluation.crossval import Protocol
+from compound_drift.study.evaluation.crossval import Protocol
 from compound_drift.study.task import Task
-from compound_drift.study.time_order import LAST, ORDERED, POOLED, SHUFFLED, THINNED, in_words, paired_tests, views
+
+NOTEBOOK = definitions("08_beyond_the_papers")
 
 NAMES = [f"a{number} b" for number in range(30)]
 CLASSES = pd.DataFrame({"compound": NAMES, "class_compound": ["low", "high"] * 15})
@@ -27,15 +29,19 @@ def planted(low, high):
 
 
 def results(uses):
-    return paired_tests(uses, SLICES, TASK, 200, 0).query("granularity == 'coarse'").set_index(["from", "against"])
+    return (
+        NOTEBOOK.paired_tests(uses, SLICES, TASK, 200, 0)
+        .query("granularity == 'coarse'")
+        .set_index(["from", "against"])
+    )
 
 
 def test_where_only_the_order_tells_the_classes_apart_every_other_view_loses():
     found = results(planted(low=(0, 1, 0.5), high=(1, 0, 0.5)))
-    for other in (LAST, POOLED, SHUFFLED):
-        row = found.loc[ORDERED, other]
+    for other in (NOTEBOOK.LAST, NOTEBOOK.POOLED, NOTEBOOK.SHUFFLED):
+        row = found.loc[NOTEBOOK.ORDERED, other]
         assert row["accuracy"] == 1 and row["gain"] == pytest.approx(0.5, abs=0.1) and row["gain_low"] > 0.2
-    assert "score 1.00. That is +0.50" in in_words(found)[0]
+    assert "score 1.00. That is +0.50" in NOTEBOOK.in_words(found)[0]
 
 
 def test_where_the_level_tells_them_apart_history_adds_nothing():
@@ -46,8 +52,10 @@ def test_where_the_level_tells_them_apart_history_adds_nothing():
 def test_the_random_views_keep_the_last_slices_sizes_and_whole_documents():
     uses = planted(low=(0, 0, 1), high=(0, 0, 0)).query("not (compound == 'a0 b' and year == 1989)")
     uses = uses.assign(document_row=uses["document_row"] // 3)
-    seen = dict(views(uses, SLICES[:3], 1960, 0))
-    assert seen[THINNED]["compound"].value_counts().to_dict() == dict.fromkeys(NAMES[1:], 6)
-    assert seen[THINNED]["year"].nunique() == 3 and set(seen[LAST]["year"]) == {1989}
-    assert (seen[SHUFFLED].groupby("document_row")["slice"].nunique() == 1).all()
-    assert np.mean(seen[SHUFFLED]["slice"] == seen[ORDERED]["slice"]) == pytest.approx(1 / 3, abs=0.12)
+    seen = dict(NOTEBOOK.views(uses, SLICES[:3], 1960, 0))
+    assert seen[NOTEBOOK.THINNED]["compound"].value_counts().to_dict() == dict.fromkeys(NAMES[1:], 6)
+    assert seen[NOTEBOOK.THINNED]["year"].nunique() == 3 and set(seen[NOTEBOOK.LAST]["year"]) == {1989}
+    assert (seen[NOTEBOOK.SHUFFLED].groupby("document_row")["slice"].nunique() == 1).all()
+    assert np.mean(seen[NOTEBOOK.SHUFFLED]["slice"] == seen[NOTEBOOK.ORDERED]["slice"]) == pytest.approx(
+        1 / 3, abs=0.12
+    )

@@ -12,13 +12,13 @@ from planted import tiny_bert
 from safetensors.torch import load_file, save_file
 
 from compound_drift import StudyError
-from compound_drift.approaches.transformers import encoders
-from compound_drift.approaches.transformers.encoders import Checkpoint, load
-from compound_drift.approaches.transformers.encoding import PAIRS, Use, encode, subwords
-from compound_drift.approaches.transformers.features import contextual_values, totals
-from compound_drift.approaches.transformers.sample import sampled_uses
 from compound_drift.base.cache import Cache
-from compound_drift.base.study import Slice
+from compound_drift.base.settings import Slice
+from compound_drift.study.approaches.transformers import encoders
+from compound_drift.study.approaches.transformers.encoders import Checkpoint, load
+from compound_drift.study.approaches.transformers.encoding import PAIRS, Use, encode, subwords
+from compound_drift.study.approaches.transformers.features import contextual_values, totals
+from compound_drift.study.approaches.transformers.sample import sampled_uses
 
 WORDS = ["that", "mine", "is", "gold", "not", "fail", "the", "café", "Café"]
 

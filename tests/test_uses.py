@@ -6,12 +6,12 @@ from dataclasses import replace
 import pytest
 from corpus_files import stored
 
-from compound_drift.base.study import Slice, Slices
-from compound_drift.compounds.joining import JoinedCorpus
-from compound_drift.compounds.names import Target
-from compound_drift.compounds.uses import COLUMNS
-from compound_drift.corpus import store as stores
-from compound_drift.language import get_language, tagger
+from compound_drift.base.settings import Slice, Slices
+from compound_drift.text.compounds.joining import JoinedCorpus
+from compound_drift.text.compounds.names import Target
+from compound_drift.text.compounds.uses import COLUMNS
+from compound_drift.text.corpus import store as stores
+from compound_drift.text.language import get_language, tagger
 
 QUOTED = ["before", "match", "after"]
 ROWS = [

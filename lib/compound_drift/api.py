@@ -1,32 +1,127 @@
-"""The Python interface for users' own notebooks."""
+"""The Python interface: `history`, `discover`, `judge_uses` and `load_study`."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
-from matplotlib.axes import Axes
-from pandas.api.types import is_list_like
 
-from compound_drift.base.feature_table import NAMES, SETTING
-from compound_drift.base.messages import StudyError
-from compound_drift.base.study import RATINGS
-from compound_drift.compounds.ratings import Ratings
-from compound_drift.evaluation.predictor import read_models
-from compound_drift.evaluation.summaries import described
-from compound_drift.evaluation.trajectories import latest_slices
-from compound_drift.evaluation.user_features import checked_features
-from compound_drift.report import time_plots
-from compound_drift.report.style import drawing
-from compound_drift.report.trace import Trace
-from compound_drift.study.features import Features
-from compound_drift.study.scoring import Scoring, summarise
-from compound_drift.study.setup import Setup, set_up
-from compound_drift.study.task import features_of, task_of
-from compound_drift.traces import tracing, unlisted
-from compound_drift.traces.prediction import FEWEST_OCCURRENCES
+from compound_drift.base.cache import Cache
+from compound_drift.base.messages import StudyError, notice
+from compound_drift.base.places import Place, cache_root, located
+from compound_drift.base.settings import Corpus
+from compound_drift.base.workers import Workers
+from compound_drift.meaning import discovery
+from compound_drift.meaning.groups import field_named
+from compound_drift.meaning.judge.protocol import Judgements
+from compound_drift.meaning.judge.trained import TrainedJudge, vectors_alone
+from compound_drift.meaning.judged import judge_sample
+from compound_drift.meaning.labels import Given, label_files, read_labels
+from compound_drift.meaning.models import Models, load_models
+from compound_drift.meaning.sampling import MOST_JUDGED
+from compound_drift.show.history.result import History, Subject, history_of
+from compound_drift.show.loaded_study import LoadedStudy
+from compound_drift.study.setup import set_up
+from compound_drift.text.compounds.names import Target
+from compound_drift.text.question import open_corpus
+
+__all__ = ["History", "LoadedStudy", "discover", "history", "judge_uses", "load_study"]
+
+
+def history(
+    corpus: Place | Corpus,
+    compounds: str | Iterable[str | Target],
+    labels: Given = None,
+    by: str | None = None,
+    *,
+    language: str | None = None,
+    sample: int = MOST_JUDGED,
+    cache: Place | None = None,
+    jobs: int | None = None,
+    models: Place | Models | None = None,
+) -> History:
+    """Whether and when each compound turned figurative in a corpus.
+
+    corpus: a file, a folder, a study, or "public".
+    compounds: one, or several, in any spelling.
+    labels: your own, as files or a data frame with `use` and `label`, or a mapping from the one to the other.
+    by: a field of the documents, such as genre, within whose groups a change is checked.
+    language: `en` or `de`, in place of the study's.
+    sample: the most uses of each compound to judge.
+    cache: where finished work is kept.
+    jobs: cores to use; all by default.
+    models: a folder with a judge or a rating that you trained.
+
+    Returns the tables, which print as a sentence for each compound. Raises StudyError for a fault that you can mend.
+    """
+    opened, models, given = open_corpus(corpus, language, cache, jobs), load_models(models), read_labels(labels)
+    if sample < 1:
+        raise StudyError(f"The sample is {sample}, but must be 1 or more.")
+    if labels is not None and not given:
+        notice("No label is filled in, so none is used. Was the sheet saved?")
+    found = opened.search([compounds] if isinstance(compounds, str) else list(compounds))
+    for note in found.notes():
+        notice(note)
+    if by is not None:
+        by = field_named(by, found.corpus_sizes["fields"])  # a mistake should not wait for the judge
+    judged = judge_sample(
+        found.uses,
+        found.corpus_sizes,
+        found.names,
+        models.judge,
+        labels=given,
+        language=opened.language,
+        most=sample,
+        cache=opened.cache,
+        jobs=opened.jobs,
+    )
+    not_counted = pd.Series(found.notes(), found.missed["compound"], str).groupby(level=0).agg(" ".join)
+    subject = Subject(judged, models, opened.name, opened.settings.note, not_counted.to_dict())
+    return history_of(subject, given, by, label_files(labels))
+
+
+def discover(
+    corpus: Place | Corpus,
+    by: str | None = None,
+    *,
+    language: str | None = None,
+    cache: Place | None = None,
+    jobs: int | None = None,
+    models: Place | Models | None = None,
+) -> History:
+    """The corpus's own compounds whose use changed, the clearest change first. `verdicts` has the others too.
+
+    The arguments are those of `history`. Raises StudyError if no compound has documents enough.
+    """
+    opened, models = open_corpus(corpus, language, cache, jobs), load_models(models)
+    _, screened = discovery.screen_corpus(opened, models, by)
+    return history_of(Subject(screened, models, opened.name, opened.settings.note, {}), {}, by)
+
+
+def judge_uses(
+    uses: pd.DataFrame,
+    cache: Place | Cache | None = None,
+    jobs: int | None = 1,
+    language: str = "en",
+    folder: Place | None = None,
+) -> Judgements:
+    """How likely each of some uses is to be figurative, and to be a name or a false match.
+
+    uses: `compound`, `before`, `match`, `after` and, if wanted, the text to the `left` and `right` of the sentence.
+        A compound's uses are evidence for each other, so pass them together. No year is read.
+    cache: a folder in which to keep the encoder's work; by default none is kept.
+    jobs: cores to use; None for all.
+    language: any but `en` gets vectors alone, and no probability of being figurative.
+    folder: a judge that you trained, in place of the shipped one.
+
+    Returns the arrays `figurative`, `other` and `vectors`, row for row with the uses.
+    """
+    if missing := [name for name in ("compound", "before", "match", "after") if name not in uses]:
+        raise StudyError(f"The uses lack the column `{missing[0]}`.")
+    judge = TrainedJudge(located(folder)) if folder else TrainedJudge()
+    if cache is not None and not isinstance(cache, Cache):
+        cache = Cache(cache_root(cache))
+    read = judge if language in judge.languages else vectors_alone
+    return read(uses, cache, Workers(jobs).cores)
 
 
 def load_study(
@@ -38,148 +133,20 @@ def load_study(
     device: str = "auto",
     scheduler: str | None = None,
     language: str | None = None,
-) -> "LoadedStudy":
-    """Open `demo`, `open`, `ccoha` or a study file. Nothing is computed until it is asked for."""
-    return LoadedStudy(
-        set_up(
-            study=study,
-            corpus=corpus,
-            ratings=ratings,
-            jobs=jobs,
-            device=device,
-            scheduler=scheduler,
-            language=language,
-        )
-    )
+    cache: str | Path | None = None,
+) -> LoadedStudy:
+    """Open a study. Nothing is computed until it is asked for.
 
+    study: `demo`, `open`, `ccoha`, a study file, or a folder that has one.
+    corpus: a file or a folder, in place of the study's.
+    ratings: a file or several, of ratings or of compounds alone, in place of the study's.
+    jobs: pieces of work at a time; every core by default.
+    device: where transformers run: auto, cpu, cuda, cuda:N or mps.
+    scheduler: a Dask scheduler's address, to run on its workers.
+    language: `en` or `de`, in place of the study's.
+    cache: where finished work is kept.
 
-def _several(value: Any) -> list:
-    return list(value) if is_list_like(value) else [value]
-
-
-def _filtered(frame: pd.DataFrame, where: dict[str, object]) -> pd.DataFrame:
-    for column, value in where.items():
-        if column not in frame:
-            raise StudyError(f"There is no column {column!r}; there are {', '.join(frame)}.")
-        wanted = _several(value)
-        if len(frame) and (absent := [each for each in wanted if not (frame[column] == each).any()]):
-            known = ", ".join(map(repr, sorted(set(frame[column].unique().tolist()))[:20]))
-            raise StudyError(f"No row is left with {column} = {absent[0]!r}; there are {known}.")
-        frame = frame[frame[column].isin(wanted)]
-    return frame.reset_index(drop=True)
-
-
-class LoadedStudy:
-    """A study's results, from the cache where it has them. Get one from `load_study`."""
-
-    def __init__(self, setup: Setup) -> None:
-        self._setup = setup
-
-    @cached_property
-    def _extracted(self) -> tuple[Features, Ratings | None]:
-        return features_of(self._setup)
-
-    @cached_property
-    def _lenient(self) -> Scoring:
-        """Without the ratings, if those make no classes."""
-        return Scoring(self._setup, self._extracted[0], task_of(self._setup, *self._extracted, need_classes=False))
-
-    @cached_property
-    def _classified(self) -> Scoring:
-        if not task_of(self._setup, *self._extracted).ratings:
-            raise StudyError(
-                f"The compounds of the {self._setup.study.name} study have no ratings, so nothing is scored."
-            )
-        return self._lenient
-
-    def __repr__(self) -> str:
-        return f"<{self._setup.source_line}>"
-
-    def targets(self) -> pd.DataFrame:
-        """The compounds with their classes, as in targets.csv."""
-        return task_of(self._setup, *self._extracted).classes.copy()
-
-    def features(self, **where: object) -> pd.DataFrame:
-        """Rows of features.parquet, such as `features(approach="BERT", compound="gold mine")`, or lists."""
-        features, _ = self._extracted
-        named = _several(where.get("approach"))
-        return _filtered(features.table(named if set(named) <= set(features.pieces) else None), where).astype(
-            dict.fromkeys(NAMES, str)
-        )
-
-    def scores(self, **where: object) -> pd.DataFrame:
-        """Rows of scores.parquet, such as `scores(rating="head", span="diachronic")`."""
-        return _filtered(self._classified.scores.table, where)
-
-    def score(self, features: pd.DataFrame) -> pd.DataFrame:
-        """Score features of your own with the study's classes and folds.
-
-        They need the columns `compound`, `slice` and `value`. Any of the six setting columns tell features apart.
-        """
-        task = self._classified.task
-        rows = checked_features(features, task.classes["compound"], self._setup.study.corpus.language)
-        return replace(task, last_slices=latest_slices(rows)).classify(rows, threads=self._setup.workers.cores).table
-
-    def trace(
-        self, compound: str, *, approach: str | None = None, layer: int | str | None = None, granularity: str = "fine"
-    ) -> Trace:
-        """The history of any compound in the corpus."""
-        return tracing.trace(self._lenient, compound, approach, layer, granularity)
-
-    def drifting(self, occurrences: int = 5) -> pd.DataFrame:
-        """The corpus's own compounds, by how far they have drifted from their constituents."""
-        return unlisted.drifting_compounds(self._lenient, occurrences)
-
-    def plot(
-        self, *compounds: str | Iterable[str], ax: Axes | None = None, rating: str | None = None, **setting: str
-    ) -> Axes:
-        """Listed compounds over time against the class means, for the one setting that the keywords leave."""
-        if rating not in (None, *RATINGS):
-            raise StudyError(f"There is no rating {rating!r}; there are {', '.join(RATINGS)}.")
-        rows = self.features(**({"granularity": "fine"} | setting))
-        if open_columns := [column for column in SETTING if rows[column].nunique() > 1]:
-            choices = "; ".join(f"{name} ({', '.join(sorted(rows[name].unique())[:16])})" for name in open_columns)
-            raise StudyError(f"Several settings fit. Choose: {choices}.")
-        task = self._lenient.task
-        names = [unlisted.resolve(self._lenient, compound) for each in compounds for compound in _several(each)]
-        if others := sorted(set(names) - set(task.classes["compound"])):
-            raise StudyError(f"The study does not list {', '.join(others)}. Use trace() for such compounds.")
-        with drawing():
-            if ax is None:
-                from matplotlib import pyplot
-
-                ax = pyplot.subplots(layout="constrained")[1]
-            time_plots.trajectory(ax, rows, task.classes, names, rating or task.rating)
-            ax.legend(title=self._setup.source_line)
-        return ax
-
-    def predict(self, predictor: str | Path, *compounds: str | Iterable[str]) -> pd.DataFrame:
-        """Apply any run's predictor.json to some compounds of this study's corpus, or to all that it lists.
-
-        Each rating's `full` model is used if the features have all its inputs, and otherwise the `portable` one.
-        """
-        models, scoring = read_models(Path(predictor).expanduser()), self._lenient
-        listed = scoring.task.classes["compound"].tolist()
-        names = (
-            list(
-                dict.fromkeys(unlisted.resolve(scoring, compound) for each in compounds for compound in _several(each))
-            )
-            or listed
-        )
-        further = [name for name in names if name not in listed]
-        features = unlisted.with_compounds(unlisted.plan_of(scoring), further) if further else scoring.features
-        inputs, found = summarise(features.table(), "full").reindex(names), {}
-        counts = features.side_table("occurrences").query("granularity == 'fine'").groupby("compound")["occurrences"]
-        known = counts.sum().reindex(names) >= FEWEST_OCCURRENCES
-        lacking = {key: set(model.columns) - set(described(inputs)["name"]) for key, model in models.items()}
-        for version, rating in sorted((key for key in models if not lacking[key]), reverse=True):
-            predicted = models[version, rating].predict(inputs)
-            called = {"predicted": predicted, "predicted_class": models[version, rating].classify(predicted)}
-            found[rating] = (
-                pd.DataFrame(called, inputs.index).where(known, axis=0).assign(rating=rating, version=version)
-            )
-        if missing := [key for key in models if key[1] not in found]:
-            raise StudyError(
-                f"{predictor} needs {min(lacking[missing[-1]])!r}, which this study's approaches do not give."
-            )
-        return pd.concat([found[rating] for rating in RATINGS if rating in found]).reset_index()
+    Raises StudyError for a fault in the study file or in an argument.
+    """
+    inputs = {"study": study, "corpus": corpus, "ratings": ratings, "language": language}
+    return LoadedStudy(set_up(**inputs, jobs=jobs, device=device, scheduler=scheduler, cache=cache))

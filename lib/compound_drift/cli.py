@@ -2,17 +2,22 @@
 
 import errno
 import os
+import shlex
 import signal
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from compound_drift import history_commands
-from compound_drift.base.cache import Cache, cache_root
 from compound_drift.base.messages import StudyError, notice
+from compound_drift.base.outputs import locked
+from compound_drift.base.places import cache_root, located
 
+if TYPE_CHECKING:
+    from compound_drift.api import History
+
+# A program that calls `app` can pass `Models` as the context's `obj`, in place of --models.
 app = typer.Typer(
     help="Follow noun compounds through time, and predict how literal they are today.",
     add_completion=False,
@@ -20,100 +25,196 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command()(history_commands.history)
-app.command()(history_commands.discover)
-app.command()(history_commands.atlas)
-app.command()(history_commands.origins)
 
-STUDY_HELP = "demo, open, ccoha, or the path of a study file."
-Study = Annotated[str, typer.Argument(help=STUDY_HELP)]
-Corpus = Annotated[Path | None, typer.Option(help="A corpus file or folder, in place of the study's.")]
-Ratings = Annotated[
-    list[Path] | None, typer.Option(help="Ratings or a list of compounds. Repeat it for several files.")
-]
+
+def _keep_fonts_in(cache: Path | None) -> Path | None:
+    """matplotlib would keep its list of fonts in the home folder."""
+    os.environ.setdefault("MPLCONFIGDIR", str(cache_root(cache) / "matplotlib"))
+    return cache
+
+
+Corpus = Annotated[str, typer.Argument(help="A corpus file or folder, a study file, demo or public.")]
+Study = Annotated[str, typer.Argument(help="demo, open, ccoha, or the path of a study file.")]
+OtherCorpus = Annotated[Path | None, typer.Option(help="A corpus file or folder, in place of the study's.")]
+Ratings = Annotated[list[Path] | None, typer.Option(help="Ratings or a list of compounds. Repeat it for several.")]
+Listed = Annotated[list[Path] | None, typer.Option("--list", help="A file of compounds, one a line.")]
+By = Annotated[str | None, typer.Option(metavar="FIELD", help="A field of the documents, such as genre.")]
 Language = Annotated[str | None, typer.Option(help="The corpus's language, en or de.  [default: the study's, or en]")]
-Out = Annotated[Path | None, typer.Option(help="Where results go.  [default: results/<study>]")]
+Out = Annotated[Path, typer.Option(help="Where the page, plots and tables go.")]
+StudyOut = Annotated[Path | None, typer.Option(help="Where results go.  [default: results/<study>]")]
+Cache = Annotated[
+    Path | None, typer.Option(callback=_keep_fonts_in, help="Where finished work is kept.  [default: results/cache]")
+]
 Jobs = Annotated[int | None, typer.Option(min=1, help="Pieces of work at a time.  [default: every core]")]
+Models = Annotated[Path | None, typer.Option(help="A folder with a judge or a rating that you trained.")]
 Device = Annotated[str, typer.Option(help="Where transformers run: auto, cpu, cuda, cuda:N or mps.")]
 Scheduler = Annotated[str | None, typer.Option(help="A Dask scheduler's address, to run on its workers.")]
 
 
-def _set_up(context: typer.Context) -> Any:
-    from compound_drift.study.setup import set_up
+def _print_and_save(found: "History", out: Path) -> None:
+    if found.shown:
+        print(found, flush=True)
+    print(*(f"Note: {note}" for note in found.notes), sep="\n", file=sys.stderr)
+    print(found.save(out))
 
-    return set_up(**{name: value for name, value in context.params.items() if name != "compound"})
+
+@app.command()
+def history(
+    context: typer.Context,
+    corpus: Corpus,
+    compounds: Annotated[list[str] | None, typer.Argument(metavar="[COMPOUND]...", help='Such as "gold mine".')] = None,
+    listed: Listed = None,
+    labels: Annotated[list[Path] | None, typer.Option(help="uses.xlsx or uses.csv, with your labels in it.")] = None,
+    by: By = None,
+    out: Out = Path("results/history"),
+    sample: Annotated[int, typer.Option(min=1, help="The most uses of a compound to judge.")] = 500,
+    language: Language = None,
+    cache: Cache = None,
+    jobs: Jobs = None,
+    models: Models = None,
+) -> None:
+    """Say whether and when compounds turned figurative, and print last the path of a page with their sentences."""
+    from compound_drift import api
+    from compound_drift.text.question import open_corpus
+
+    opened = open_corpus(corpus, language, cache, jobs)
+    opened.check_folder(out := located(out))
+    names = [*(compounds or ()), *(opened.read_lists(listed).targets if listed else ())]
+    options: dict = {"language": language, "cache": cache, "jobs": jobs, "models": models or context.obj}
+    with locked(out):
+        _print_and_save(api.history(corpus, names, labels or None, by, sample=sample, **options), out)
+
+
+@app.command()
+def discover(
+    context: typer.Context,
+    corpus: Corpus,
+    by: By = None,
+    out: Out = Path("results/discover"),
+    language: Language = None,
+    cache: Cache = None,
+    jobs: Jobs = None,
+    models: Models = None,
+) -> None:
+    """Find the corpus's own compounds whose use changed, and print last the path of a page about them."""
+    from compound_drift import api
+    from compound_drift.text.question import open_corpus
+
+    open_corpus(corpus, language, cache, jobs).check_folder(out := located(out))
+    with locked(out):
+        found = api.discover(corpus, by, language=language, cache=cache, jobs=jobs, models=models or context.obj)
+        _print_and_save(found, out)
+
+
+@app.command()
+def atlas(
+    context: typer.Context,
+    corpus: Corpus,
+    listed: Listed = None,
+    by: By = None,
+    readings: Annotated[Path | None, typer.Option(help="A table of your verdicts on the changes.")] = None,
+    quote_all: Annotated[
+        bool, typer.Option("--quote-all", help="Quote every document, whatever its field `terms` says.")
+    ] = False,
+    out: Out = Path("results/atlas"),
+    cache: Cache = None,
+    jobs: Jobs = None,
+    models: Models = None,
+) -> None:
+    """Make a searchable page and tables of many compounds' histories, to publish, and print last the page's path."""
+    from compound_drift.meaning.models import load_models
+    from compound_drift.show.atlas.publishing import publish_atlas
+    from compound_drift.text.question import open_corpus
+
+    arguments = ["compound-drift", "atlas", corpus]
+    for flag, value in [*(("--list", path) for path in listed or ()), ("--by", by), ("--readings", readings)]:
+        arguments += [flag, str(value)] if value else []
+    arguments += ["--out", str(out)]
+    arguments += ["--quote-all"] if quote_all else []
+    arguments += ["--models", str(models)] if models else []
+    opened, loaded = open_corpus(corpus, None, cache, jobs), load_models(models or context.obj)
+    made, page = publish_atlas(
+        opened, loaded, located(out), listed or (), by, readings, quote_all, shlex.join(arguments)
+    )
+    print(made, page, sep="\n")
+
+
+@app.command()
+def origins(
+    corpora: Annotated[
+        list[str] | None, typer.Argument(metavar="[CORPUS]...", help="Without any, the judged uses in --data are read.")
+    ] = None,
+    ratings: Annotated[list[Path] | None, typer.Option(help="In place of the published human ratings.")] = None,
+    by: Annotated[str | None, typer.Option(metavar="FIELD", help="The field with the genre.  [default: genre]")] = None,
+    data: Annotated[
+        Path | None, typer.Option(help="Where judged uses are kept.  [default: --out; to read, the published ones]")
+    ] = None,
+    out: Out = Path("results/origins"),
+    cache: Cache = None,
+    jobs: Jobs = None,
+) -> None:
+    """Say whether opaque compounds are born figurative or turn so, and print last the folder of tables and plots."""
+    from compound_drift.show.runner import run_origins
+
+    print(*run_origins(corpora or [], ratings or [], by, data, located(out), cache, jobs), out, sep="\n")
 
 
 @app.command()
 def run(
     context: typer.Context,
     study: Study = "demo",
-    corpus: Corpus = None,
+    corpus: OtherCorpus = None,
     ratings: Ratings = None,
     language: Language = None,
-    out: Out = None,
+    out: StudyOut = None,
+    cache: Cache = None,
     jobs: Jobs = None,
     device: Device = "auto",
     scheduler: Scheduler = None,
 ) -> None:
     """Run a study, from its corpus to its report, and print the report's path."""
-    from compound_drift.runner import run_study
+    from compound_drift.show.runner import run_study
+    from compound_drift.study.setup import set_up
 
-    print(run_study(_set_up(context)))
+    print(run_study(set_up(**context.params)))
 
 
 @app.command()
 def features(
     context: typer.Context,
     study: Study = "demo",
-    corpus: Corpus = None,
+    corpus: OtherCorpus = None,
     ratings: Ratings = None,
     language: Language = None,
-    out: Out = None,
+    out: StudyOut = None,
+    cache: Cache = None,
     jobs: Jobs = None,
     device: Device = "auto",
     scheduler: Scheduler = None,
 ) -> None:
     """Write a study's feature table alone, and print its path. A list of compounds will do; no ratings are needed."""
     from compound_drift.study.results import write_features
+    from compound_drift.study.setup import set_up
 
-    print(write_features(_set_up(context)))
+    print(write_features(set_up(**context.params)))
 
 
 @app.command()
 def count(
-    corpus: Annotated[str, typer.Argument(help="A corpus file or folder, public, or a study for its corpus.")],
+    corpus: Corpus,
     compounds: Annotated[list[str], typer.Argument(metavar="COMPOUND...", help='Such as "gold mine".')],
     language: Language = None,
+    cache: Cache = None,
     jobs: Jobs = None,
 ) -> None:
     """Count compounds in each decade of a corpus, in all their spellings."""
-    from compound_drift.compounds.search import corpus_of, search
+    from compound_drift.text.question import open_corpus
 
-    found = search(corpus_of(corpus, language), compounds, Cache(cache_root()), jobs)
+    found = open_corpus(corpus, language, cache, jobs).search(compounds)
     for row in [("compound", "decade", "count"), *found.counts]:
         print(*row, sep="\t")
     for note in found.notes():
         notice(note)
-
-
-@app.command()
-def trace(
-    context: typer.Context,
-    compound: Annotated[str, typer.Argument(help='Such as "gold mine". It need not be listed in the study.')],
-    study: Annotated[str, typer.Option(help=STUDY_HELP)] = "demo",
-    corpus: Corpus = None,
-    ratings: Ratings = None,
-    language: Language = None,
-    out: Out = None,
-    jobs: Jobs = None,
-    device: Device = "auto",
-    scheduler: Scheduler = None,
-) -> None:
-    """Tell one compound's history, as text and as a page, whose path is printed last."""
-    from compound_drift.traces.tracing import write_trace
-
-    print(*write_trace(_set_up(context), compound), sep="\n")
 
 
 @app.command()
@@ -123,19 +224,20 @@ def download(
         str | None, typer.Option(help="A URL or folder under which the repositories lie as owner/name.")
     ] = None,
     skip_missing: Annotated[bool, typer.Option("--skip-missing", help="Do without those that cannot be had.")] = False,
+    cache: Cache = None,
 ) -> None:
     """Build the public corpus from its repositories, and print their terms, its digest and its path."""
     if corpus != "public":
         raise StudyError(f"There is no corpus {corpus!r} to download; there is only `public`.")
-    from compound_drift.corpus.public.download import download_public
+    from compound_drift.text.corpus.public.download import download_public
 
-    print(download_public(cache_root(), mirror, skip_missing))
+    print(download_public(cache_root(cache), mirror, skip_missing))
 
 
 @app.command()
-def init(folder: Annotated[Path, typer.Argument(help="It is made if it is not there.")]) -> None:
-    """Write a commented study file to start from, and print its path."""
-    from compound_drift.base.study import write_template
+def init(folder: Annotated[Path, typer.Argument(help="It is made if it is not there.")], cache: Cache = None) -> None:
+    """Write a commented study file to start from, and print its path. Nothing is kept in the cache."""
+    from compound_drift.base.settings import write_template
 
     print(write_template(folder))
 
@@ -151,7 +253,6 @@ def main() -> None:
     """The command, with each fault that a user can mend as one line."""
     signal.signal(signal.SIGINT, _stop)
     try:
-        os.environ.setdefault("MPLCONFIGDIR", str(cache_root() / "matplotlib"))
         app()
     except StudyError as error:
         sys.exit(f"Error: {error}")
@@ -163,4 +264,4 @@ def main() -> None:
         # numpy reports a full disk with no error number.
         full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) or "requested and" in str(error)
         cause = f"no room left on the disk ({error})" if full else str(error)
-        sys.exit(f"Error: {cause}. Finished work is kept in {cache_root()}; the same command goes on from there.")
+        sys.exit(f"Error: {cause}. Finished work is kept in the cache; the same command goes on from there.")

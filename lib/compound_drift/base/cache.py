@@ -5,29 +5,18 @@ import json
 import os
 import shutil
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from compound_drift.base.messages import notice
-from compound_drift.base.study import HOME
 
 MANIFEST = "checksums.json"
-
-
-def results_root() -> Path:
-    """results/ in the working folder. Notebooks of a checkout share the one at its top with the command."""
-    in_lab = Path.cwd().is_relative_to(HOME / "notebooks") and (HOME / "Makefile").exists()
-    return (HOME if in_lab else Path.cwd()) / "results"
-
-
-def cache_root() -> Path:
-    """Where pieces are kept, unless a parameter says otherwise."""
-    return Path(os.environ.get("COMPOUND_DRIFT_CACHE") or results_root() / "cache").expanduser().resolve()
 
 
 def digest(*inputs: Any) -> str:
@@ -60,6 +49,14 @@ def _contents(folder: Path) -> dict[str, int]:
     return {path.name: _checksum(path) for path in sorted(folder.iterdir()) if path.name != MANIFEST}
 
 
+@cache
+def _clear_abandoned(stage: Path) -> None:
+    """Remove, once a process, the unfinished pieces of runs that were killed. Their locks are free."""
+    for partial in stage.glob("*.partial"):
+        with suppress(Timeout), FileLock(partial.with_suffix(".lock"), timeout=0):
+            shutil.rmtree(partial, ignore_errors=True)
+
+
 @dataclass(frozen=True)
 class Piece:
     """One call, `build(folder, *arguments)`, that writes files into a folder once `needs` are finished."""
@@ -85,6 +82,7 @@ class Piece:
     def finish(self) -> None:
         """Build the piece, unless another run has. The lock dies with its process, so a crash blocks nobody."""
         self.folder.parent.mkdir(parents=True, exist_ok=True)
+        _clear_abandoned(self.folder.parent)
         with FileLock(self.folder.with_suffix(".lock")):
             if self.is_whole():
                 return
@@ -111,15 +109,3 @@ class Cache:
     ) -> Piece:
         """`key` holds the method's version and every input that decides the result; `needs` count as inputs."""
         return Piece(self.root / stage / digest(key, needs), build, arguments, needs)
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A place to write a result, which takes the place of `path` only when it is complete."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{os.getpid()}.{path.name}")
-    try:
-        yield partial
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)

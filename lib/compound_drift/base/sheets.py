@@ -1,4 +1,4 @@
-"""Tables as people save them: CSV, TSV and Excel workbooks, a row at a time."""
+"""Tables as people save them: CSV, TSV and Excel workbooks, a row at a time. And CSV as we hand it back."""
 
 import csv
 import io
@@ -11,6 +11,7 @@ from itertools import chain, islice
 from typing import BinaryIO, NamedTuple
 from zipfile import BadZipFile, ZipFile
 
+import pandas as pd
 from more_itertools import peekable
 
 from compound_drift.base.decoding import MAX_ROW, Remark, at_once, decode, encoding_of, numbered_lines
@@ -22,6 +23,8 @@ MAX_WORKBOOK = 128 << 20  # bytes, unpacked
 MAX_CELLS = 10_000_000  # counting the empty ones above and to the left of a filled one
 SEPARATORS = "\t;,|"
 _MIDNIGHT = re.compile(r"^([\d-]{10}) 00:00:00$")
+# What a spreadsheet would run as a formula.
+_FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]+( ± [\d.]+)?$)")
 
 Opener = Callable[[], BinaryIO]
 Row = tuple[int, list[str]]
@@ -217,7 +220,8 @@ def _worksheets(open_bytes: Opener, name: str, limit: int) -> Iterator[tuple[str
                         if (size := size + len(values) + 1) > MAX_CELLS:
                             raise StudyError(f"{name}: more than the limit of {MAX_CELLS:,} cells. Save it as CSV.")
                         cells = ["" if value is None else _MIDNIGHT.sub(r"\1", str(value)) for value in values]
-                        rows += [(number, cells)] * bool("".join(cells).strip())
+                        if "".join(cells).strip():
+                            rows.append((number, cells))
                     yield sheet.title, rows
     except (BadZipFile, KeyError, OSError, SyntaxError, ValueError, zlib.error) as error:
         raise StudyError(f"{name}: not a readable Excel workbook ({error}). Save it again.") from error
@@ -239,3 +243,13 @@ def _workbook(sheets: Iterable[tuple[str, list[Row]]], name: str, wanted: Collec
         return ((n, cells + [""] * (len(above.cells) - len(cells))) for n, cells in rows if n > above.line)
 
     return [(number, " ".join(cells).strip()) for number, cells in rows[:1]], header, under
+
+
+def as_csv(frame: pd.DataFrame) -> str:
+    """With a quote before any text that a spreadsheet would run."""
+
+    def inert(value: object) -> object:
+        return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+    text = {name: frame[name].astype(object).map(inert) for name in frame.select_dtypes(exclude="number")}
+    return frame.assign(**text).to_csv(index=False, float_format="%.6g", lineterminator="\n")

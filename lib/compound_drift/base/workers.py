@@ -79,7 +79,7 @@ class Workers:
         if self.scheduler and (missing := [piece for piece in pending if not piece.is_whole()]):
             raise StudyError(
                 f"The workers finished {missing[0].folder}, but it is not here. "
-                "COMPOUND_DRIFT_CACHE must be a folder that every machine shares under one path."
+                "The cache must be a folder that every machine shares under one path."
             )
 
     def _side_by_side(self, pieces: list[Piece]) -> Iterator[None]:
@@ -87,6 +87,13 @@ class Workers:
             # Wrapped, since Dask would take a dataclass apart.
             for future in completed([pool.submit(partial(_finish, piece)) for piece in pieces]):
                 yield future.result()
+
+
+def has_bfloat16() -> bool:
+    """bfloat16 doubles the speed of a processor that has instructions for it, and slows any other."""
+    import torch
+
+    return getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
 
 
 def dismiss_idle() -> None:
@@ -125,7 +132,10 @@ def _local_pool(jobs: int) -> Iterator[Pool]:
 
 @contextmanager
 def _cluster(scheduler: str) -> Iterator[Pool]:
-    import distributed
+    try:
+        import distributed
+    except ImportError as error:
+        raise StudyError("--scheduler needs Dask. Install compound-drift with its extra, [cluster].") from error
 
     # Dask logs a lost connection with a traceback; the error below says it in a line.
     for logger in ("distributed", "distributed.client", "tornado.application"):

@@ -1,1 +1,1 @@
-"""A study as a few plain values, each made by a function from those before it: setup, features, task, scoring."""
+"""From uses to the papers' tables. A study is a few plain values: setup, features, task and scoring."""

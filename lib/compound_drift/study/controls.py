@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import pandas as pd
 
-from compound_drift.approaches import registry
-from compound_drift.approaches.plan import Plan
-from compound_drift.base.feature_table import SETTING, concat, matching
-from compound_drift.base.study import Slice
+from compound_drift.base.settings import Slice
+from compound_drift.study.approaches import registry
+from compound_drift.study.approaches.plan import Plan
+from compound_drift.study.feature_table import SETTING, concat, matching
 from compound_drift.study.features import extract
 from compound_drift.study.scoring import Scoring
 from compound_drift.study.task import Task

@@ -7,21 +7,21 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from compound_drift.approaches import coverage, registry
-from compound_drift.approaches.approach import Approach
-from compound_drift.approaches.plan import ROWS, Plan
-from compound_drift.approaches.similarity import STATIC_PAIRS, SUMMED_PAIRS
-from compound_drift.approaches.transformers.encoders import pick_device
-from compound_drift.approaches.transformers.features import Transformer
-from compound_drift.base import feature_table as table
 from compound_drift.base.cache import Piece
 from compound_drift.base.messages import StudyError, notice
-from compound_drift.base.study import GRANULARITIES, Slice
-from compound_drift.compounds.joining import JoinedCorpus
-from compound_drift.compounds.ratings import Ratings
-from compound_drift.corpus.build import build_store
-from compound_drift.report import names
+from compound_drift.base.settings import GRANULARITIES, Slice
+from compound_drift.base.wording import and_list
+from compound_drift.study import feature_table as table
+from compound_drift.study.approaches import coverage, registry
+from compound_drift.study.approaches.approach import Approach
+from compound_drift.study.approaches.plan import ROWS, Plan
+from compound_drift.study.approaches.similarity import STATIC_PAIRS, SUMMED_PAIRS
+from compound_drift.study.approaches.transformers.encoders import pick_device
+from compound_drift.study.approaches.transformers.features import Transformer
 from compound_drift.study.setup import Setup
+from compound_drift.text.compounds.joining import JoinedCorpus
+from compound_drift.text.compounds.ratings import Ratings
+from compound_drift.text.corpus.build import build_store
 
 SIDE_TABLES = ("slices", "occurrences", "neighbours", "topics", "topic_graphs", "models", "judged_uses")
 # An approach gives those of these that its text allows; only a transformer has the second lot.
@@ -97,7 +97,7 @@ class Features:
             if choices and value not in choices:
                 whose = f" for {approach}" if approach and column != "approach" else ""
                 offered = [repr(choice) for choice in (self.pieces if column == "approach" else choices)]
-                raise StudyError(f"The study has no {column} {value!r}{whose}; it has {names.listed(offered, 20)}.")
+                raise StudyError(f"The study has no {column} {value!r}{whose}; it has {and_list(offered, 20)}.")
             rows = table.matching(rows, **{column: value})
 
     def to_compute(self) -> list[Approach]:
@@ -133,7 +133,7 @@ def _finished(approach: Approach, plan: Plan) -> Piece:
 def extract(plan: Plan) -> Features:
     """The features of a plan's study. Of two approaches that give one side table, the later one does."""
     approaches = registry.in_study(plan.study)
-    skipped = {each.name: why for each in approaches if (why := each.unavailable() or each.unsuited(plan.study))}
+    skipped = {each.name: why for each in approaches if (why := each.unsuited(plan.study))}
     approaches = [approach for approach in approaches if approach.name not in skipped]
     side: dict[str, Callable[[Plan], pd.DataFrame]] = {"slices": coverage.slices, "occurrences": coverage.occurrences}
     side |= {name: make for approach in approaches for name, make in approach.side_tables().items()}
@@ -156,6 +156,6 @@ def features_from_corpus(setup: Setup, listed: Ratings) -> Features:
         Transformer.describe_models(study, setup.cache, workers)
     store = build_store(corpus, Slice(study.slices.start, study.slices.end), setup.cache, workers)
     joined = JoinedCorpus(store, listed.targets, study.slices, study.seed)
-    features = extract(Plan(study, joined, setup.cache, workers, setup.options.device))
+    features = extract(Plan(study, joined, setup.cache, workers, setup.options.device, models=setup.models))
     say_skipped(features.skipped)
     return features

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from compound_drift.approaches import registry
-from compound_drift.approaches.plan import ROWS
-from compound_drift.base import feature_table as table
 from compound_drift.base.cache import Piece, file_digest
 from compound_drift.base.messages import StudyError, notice
-from compound_drift.base.study import Study
+from compound_drift.base.settings import Study
+from compound_drift.study import feature_table as table
+from compound_drift.study.approaches import registry
+from compound_drift.study.approaches.plan import ROWS
 from compound_drift.study.features import SIDE_TABLES, Features, Publication
 from compound_drift.study.setup import Setup
 

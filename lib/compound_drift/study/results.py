@@ -3,47 +3,47 @@
 import importlib.metadata
 import json
 import platform
+from collections.abc import Iterable
 from pathlib import Path
 
 from compound_drift.base import messages
-from compound_drift.base.feature_table import write_parquet
 from compound_drift.base.messages import StudyError
-from compound_drift.base.outputs import Outputs
-from compound_drift.base.study import HOME
-from compound_drift.compounds.ratings import Ratings
-from compound_drift.corpus.build import input_checksums
-from compound_drift.evaluation import predictor
-from compound_drift.report.files import write_csv, write_text
+from compound_drift.base.outputs import locked
+from compound_drift.base.places import HOME
+from compound_drift.base.sheets import as_csv
 from compound_drift.study import controls
+from compound_drift.study.evaluation import predictor
+from compound_drift.study.feature_table import as_parquet
 from compound_drift.study.features import SIDE_TABLES, Features, say_skipped
 from compound_drift.study.scoring import Scoring
 from compound_drift.study.setup import Setup
 from compound_drift.study.task import features_of
+from compound_drift.text.compounds.ratings import Ratings
+from compound_drift.text.corpus.build import input_checksums
 
 FORMAT_VERSION = 1
+PROVENANCE = "provenance.json"
 LIBRARIES = ["compound-drift", "numpy", "scipy", "pandas", "scikit-learn", "numba", "gensim", "torch", "transformers"]
 LIBRARIES += ["spacy", "HanTa", "graph-tool", "papermill"]
 RESULTS = ["targets.csv", "features.parquet", "scores.parquet", "scores_2024.parquet", "graded_scores.parquet"]
 RESULTS += ["predictor.json", *(f"controls/{control}.parquet" for control in controls.CONTROLS)]
 
 
-def prepare_folder(setup: Setup, patterns: list[str]) -> Outputs:
-    """Refuse, before any work, a folder in which writing files that fit `patterns` would destroy a user's."""
-    study, outputs = setup.study, Outputs(setup.out)
-    inputs = {
-        *study.targets.path,
-        study.corpus.path,
-        study.corpus.sources,
-        study.corpus.metadata,
-        study.stored_features,
-    }
-    if setup.out in {HOME, *inputs}:
+def check_folder(setup: Setup, patterns: Iterable[str]) -> None:
+    """Refuse, before any work, a folder in which somebody else's file has a name that fits `patterns`."""
+    if setup.out in {HOME, *setup.outputs.inputs}:
         raise StudyError(
             f"--out {setup.out}: the results would overwrite the study's own files. Choose another folder."
         )
-    outputs.check(patterns, inputs)
-    outputs.forget_absent()
-    return outputs
+    setup.outputs.check(patterns)
+
+
+def read_provenance(setup: Setup) -> dict:
+    """That of the latest run in the study's folder, or else an empty one."""
+    try:
+        return json.loads((setup.out / setup.outputs.written()[PROVENANCE]).read_bytes())
+    except (OSError, ValueError, KeyError):
+        return {}
 
 
 def _lacking(features: Features) -> dict[str, str]:
@@ -69,34 +69,36 @@ def left_out(scoring: Scoring) -> dict[str, str]:
 
 def write_features(setup: Setup) -> Path:
     """The feature table alone, with its provenance."""
-    outputs = prepare_folder(setup, ["features.parquet", "provenance.json"])
-    features, listed = features_of(setup)
-    write_parquet(features.table(), path := outputs.claim("features.parquet"))
-    say_skipped(skipped := _lacking(features))
-    write_provenance(setup, features, listed, skipped)
+    check_folder(setup, ["features.parquet", PROVENANCE])
+    with locked(setup.out):
+        features, listed = features_of(setup)
+        path = setup.outputs.write("features.parquet", as_parquet(features.table()))
+        say_skipped(skipped := _lacking(features))
+        write_provenance(setup, provenance(setup, features, listed, skipped))
     return path
 
 
-def write_results(scoring: Scoring, outputs: Outputs) -> None:
+def write_results(scoring: Scoring) -> None:
     """Compute all that the notebooks will show, writing each result as soon as it is there."""
-    write_csv(scoring.task.classes, outputs.claim("targets.csv"))
-    write_parquet(scoring.features.table(), outputs.claim("features.parquet"))
+    outputs = scoring.setup.outputs
+    outputs.write("targets.csv", as_csv(scoring.task.classes))
+    outputs.write("features.parquet", as_parquet(scoring.features.table()))
     for name in SIDE_TABLES:
         scoring.features.side_table(name)
     say_skipped(left_out(scoring))
     if not scoring.task.ratings:
         return
-    write_parquet(scoring.scores.table, outputs.claim("scores.parquet"))
+    outputs.write("scores.parquet", as_parquet(scoring.scores.table))
     if len(scoring.scores_2024):
-        write_parquet(scoring.scores_2024.table, outputs.claim("scores_2024.parquet"))
+        outputs.write("scores_2024.parquet", as_parquet(scoring.scores_2024.table))
     for control, scores in controls.control_scores(scoring).groupby("control"):
-        write_parquet(scores.drop(columns="control"), outputs.claim(f"controls/{control}.parquet"))
+        outputs.write(f"controls/{control}.parquet", as_parquet(scores.drop(columns="control")))
     _ = scoring.verdicts
     if scoring.task.rated is not None:
-        write_parquet(scoring.graded, outputs.claim("graded_scores.parquet"))
+        outputs.write("graded_scores.parquet", as_parquet(scoring.graded))
         models = [{"version": key[0], "rating": key[1]} | each.as_json() for key, each in scoring.predictors.items()]
         saved = {"format_version": predictor.FORMAT_VERSION, "models": models}
-        write_text(outputs.claim("predictor.json"), json.dumps(saved, indent=1))
+        outputs.write("predictor.json", json.dumps(saved, indent=1))
 
 
 def _version(library: str) -> str | None:
@@ -106,16 +108,14 @@ def _version(library: str) -> str | None:
         return None
 
 
-def write_provenance(
-    setup: Setup, features: Features, listed: Ratings | None, skipped: dict[str, str], files: list[str] | None = None
-) -> None:
-    """`files` are those that a complete run has just written. Without them, the earlier run's list stands."""
-    outputs, publication = Outputs(setup.out), features.publication
+def provenance(setup: Setup, features: Features, listed: Ratings | None, skipped: dict[str, str]) -> dict:
+    """What a run rests on: its settings, versions and inputs."""
+    publication = features.publication
     if publication:
         text = {"stored_features": publication.checksums}
     else:
         text = {"corpus": input_checksums(setup.study.corpus, setup.cache)}
-    provenance = {
+    return {
         "format_version": FORMAT_VERSION,
         "study": setup.study.model_dump(mode="json"),
         "seed": setup.study.seed,
@@ -124,8 +124,11 @@ def write_provenance(
         "ratings": listed and listed.version,
         "models": features.side_table("models").to_dict("records"),
         "skipped": skipped,
-        "notices": messages.said,
-        "files": outputs.provenance().get("files", []) if files is None else files,
-        "complete": files is not None,
     }
-    write_text(outputs.claim("provenance.json"), json.dumps(provenance, indent=1) + "\n")
+
+
+def write_provenance(setup: Setup, described: dict, files: list[str] | None = None) -> None:
+    """`files` are those that a complete run has just written. Without them, the earlier run's list stands."""
+    listed = read_provenance(setup).get("files", []) if files is None else files
+    of_run = {"notices": messages.said, "files": listed, "complete": files is not None}
+    setup.outputs.write(PROVENANCE, json.dumps(described | of_run, indent=1) + "\n")

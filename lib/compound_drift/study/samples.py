@@ -4,12 +4,12 @@ import difflib
 
 import pandas as pd
 
-from compound_drift.base.feature_table import matching
 from compound_drift.base.messages import StudyError, notice
-from compound_drift.base.study import Slice
-from compound_drift.compounds.names import compound_name
-from compound_drift.report.names import listed
+from compound_drift.base.settings import Slice
+from compound_drift.base.wording import and_list
+from compound_drift.study.feature_table import matching
 from compound_drift.study.scoring import Scoring
+from compound_drift.text.compounds.names import compound_name
 
 # Without ratings the report is about the compounds themselves, and shows as many as one plot can tell apart.
 MOST_SHOWN = 12
@@ -33,7 +33,7 @@ def require_uses(scoring: Scoring) -> None:
         years = scoring.setup.study.slices
         raise StudyError(
             f"No listed compound occurs in the corpus from {years.start} to {years.end}: "
-            f"{listed(list(uses.index), 5)}. Check the spelling, the language, and the years under [slices]."
+            f"{and_list(list(uses.index), 5)}. Check the spelling, the language, and the years under [slices]."
         )
 
 
@@ -47,7 +47,7 @@ def listed_compound(scoring: Scoring, typed: str) -> str:
         return name
     why = f"{name!r} does not occur in" if name in uses else f"{name!r} is not among the compounds of"
     others = difflib.get_close_matches(name, found, 5) or found[:5]
-    raise StudyError(f"{why} the {study.name} study, which has {listed(others)}. `trace` follows any compound.")
+    raise StudyError(f"{why} the {study.name} study, which has {and_list(others)}. `history` follows any compound.")
 
 
 def examples(scoring: Scoring) -> list[str]:

@@ -8,13 +8,13 @@ from typing import Any
 
 import pandas as pd
 
-from compound_drift.approaches import registry
 from compound_drift.base.cache import Piece
-from compound_drift.base.feature_table import Signal, matching
-from compound_drift.evaluation import graded, predictor, selection, summaries
-from compound_drift.evaluation.crossval import Scores, classify
-from compound_drift.papers import claims, grids
+from compound_drift.study.approaches import registry
+from compound_drift.study.evaluation import graded, predictor, selection, summaries
+from compound_drift.study.evaluation.crossval import Scores, classify
+from compound_drift.study.feature_table import Signal, matching
 from compound_drift.study.features import Features, read_rows
+from compound_drift.study.papers import claims, grids
 from compound_drift.study.setup import Setup
 from compound_drift.study.task import Task, features_of, task_of
 

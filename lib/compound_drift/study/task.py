@@ -6,17 +6,17 @@ from typing import Any
 
 import pandas as pd
 
-from compound_drift.approaches import coverage
 from compound_drift.base.messages import StudyError, TooFewTargets, notice
-from compound_drift.base.study import GRANULARITIES, RATINGS, Study
-from compound_drift.compounds.classes import assign_classes
-from compound_drift.compounds.download import RatingsUnavailable
-from compound_drift.compounds.names import compound_name
-from compound_drift.compounds.ratings import Ratings, read_targets
-from compound_drift.evaluation.crossval import Protocol, Scores, classify
+from compound_drift.base.settings import GRANULARITIES, RATINGS, Study
+from compound_drift.study.approaches import coverage
+from compound_drift.study.classes import assign_classes
+from compound_drift.study.evaluation.crossval import Protocol, Scores, classify
 from compound_drift.study.features import Features, features_from_corpus
 from compound_drift.study.published import published_features
 from compound_drift.study.setup import Setup
+from compound_drift.text.compounds.download import RatingsUnavailable
+from compound_drift.text.compounds.names import compound_name
+from compound_drift.text.compounds.ratings import Ratings, read_targets
 
 MEANS = [f"{rating}_mean" for rating in RATINGS]
 

@@ -1,1 +1,0 @@
-"""The compounds under study: lists, ratings, classes, the matcher and the table of uses."""

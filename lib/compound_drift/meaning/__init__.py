@@ -1,0 +1,1 @@
+"""From uses to a history: the judge, the rating, labels, shares, change and discovery."""

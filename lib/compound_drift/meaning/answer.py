@@ -1,0 +1,150 @@
+"""From judged uses to all that is said about each compound."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from compound_drift.base.sheets import column_name
+from compound_drift.meaning import examples, groups, shares, verdicts
+from compound_drift.meaning.adapting import worth_labelling
+from compound_drift.meaning.change import Change
+from compound_drift.meaning.judge.protocol import ErrorRates, Judgements
+from compound_drift.meaning.judged import JudgedUses
+from compound_drift.meaning.labels import Label
+from compound_drift.meaning.models import Models
+from compound_drift.meaning.rating import columns as rating
+from compound_drift.text.language import get_language
+
+USE_COLUMNS = ["use", "compound", "year", "before", "match", "after", "label", "figurative", "other", "document"]
+ROUND = 10  # the sheet has this many uses of each compound in turn
+TO_LABEL, LABELLED, NOT_JUDGED = range(3)  # the stages of a compound's rows in the sheet
+
+DATES_NOTE = "A date is this corpus's, not a first attestation."
+
+
+@dataclass(frozen=True, repr=False)
+class Answer:
+    """The tables of a history. docs/history.md has their columns."""
+
+    verdicts: pd.DataFrame
+    shares: pd.DataFrame
+    uses: pd.DataFrame  # those most worth labelling first
+    examples: pd.DataFrame
+    words: pd.DataFrame  # the keywords of each kind of use
+    groups: pd.DataFrame  # a verdict for each compound within each group
+    by: str | None
+    notes: tuple[str, ...]
+
+    def lines(self) -> pd.Series:
+        """For each row of `verdicts`, its sentence and, if ratings were asked for, that about its rating."""
+        lines = self.verdicts["sentence"]
+        return lines + " " + self.verdicts["rating_sentence"] if "rating_sentence" in self.verdicts else lines
+
+    def __str__(self) -> str:
+        return "\n".join(self.lines())
+
+    __repr__ = __str__
+
+
+def answer(
+    judged: JudgedUses, labels: Mapping[str, Label] | None = None, by: str | None = None, rate: Models | None = None
+) -> Answer:
+    """Each compound's history. Nothing is searched or judged.
+
+    labels: the user's, from `read_labels`.
+    by: a field of the documents, within whose groups a change is checked.
+    rate: the models with which to predict each compound's ratings, if those are wanted.
+    """
+    uses = judged.with_labels(labels or {})
+    found = tabulate(judged, _with_priority(uses, judged), by)
+    if rate is None:
+        return found
+    rated = found.verdicts.join(rating.ratings(uses, judged, rate))
+    notes = (*found.notes, rating.NOTE) if rated["rating"].notna().any() else found.notes
+    return replace(found, verdicts=rated, notes=notes)
+
+
+def _with_priority(uses: pd.DataFrame, judged: JudgedUses) -> pd.DataFrame:
+    """With each use's `stage` in the sheet, and its `rank` within that."""
+    uses = uses.assign(stage=NOT_JUDGED, rank=uses["turn"])
+    sample = uses.head(len(judged.judgements.vectors))
+    corrected = Judgements(sample["figurative"].to_numpy(), sample["other"].to_numpy(), judged.judgements.vectors)
+    uses.loc[sample.index, "stage"] = [LABELLED if label else TO_LABEL for label in sample["label"]]
+    uses.loc[sample.index, "rank"] = worth_labelling(corrected, sample)
+    return uses
+
+
+def tabulate(
+    judged: JudgedUses,
+    uses: pd.DataFrame,
+    by: str | None = None,
+    changes: Mapping[str, Change] | None = None,
+    quoted: Collection[str] | None = None,
+) -> Answer:
+    """The tables, from `judged.with_labels` with each use's `stage` and `rank` in the sheet.
+
+    `changes` are those that have been decided already. Only the compounds in `quoted`, if it is given, get examples
+    and keywords.
+    """
+    errors, corpus_sizes = judged.errors or ErrorRates(), judged.corpus_sizes
+    if by is not None:
+        by = groups.field_named(by, corpus_sizes["fields"])
+        uses = uses.assign(group=groups.group_of(uses["fields"], by))
+        corpus_sizes = corpus_sizes.assign(group=groups.group_of(corpus_sizes["fields"], by))
+    rows, group_rows = [], []
+    quotations = [pd.DataFrame(columns=examples.EXAMPLE_COLUMNS)]
+    keywords = [pd.DataFrame(columns=examples.KEYWORD_COLUMNS)]
+    # Parted once, since picking rows of text costs as much as copying the whole table.
+    uses_of = dict(iter(uses.groupby("compound")))
+    for compound in judged.compounds:
+        own_uses = uses_of.get(compound, uses.head(0))
+        rows.append({"compound": compound} | verdicts.verdict_row(own_uses, errors, (changes or {}).get(compound)))
+        for group, in_group in own_uses.groupby("group") if by else ():
+            row = verdicts.verdict_row(in_group.drop(columns="group"), errors)
+            group_rows.append({"compound": compound, "group": group} | row)
+        if quoted is None or compound in quoted:
+            clear = examples.clear_uses(own_uses)
+            quotations.append(examples.examples(clear, judged.judgements.vectors))
+            keywords.append(examples.keywords(clear, get_language(judged.language)))
+    table = verdicts.verdict_table(rows, verdicts.WITHIN_COLUMNS if by else [])
+    table["sentence"] = [verdicts.sentence(row, by, judged.errors is not None) for row in table.to_dict("records")]
+    return Answer(
+        verdicts=table,
+        shares=shares.shares(uses, corpus_sizes, list(judged.compounds), errors),
+        uses=_sheet(uses, judged.compounds),
+        examples=pd.concat(quotations, ignore_index=True).infer_objects(),
+        words=pd.concat(keywords, ignore_index=True).infer_objects(),
+        groups=verdicts.verdict_table(group_rows, ["group"])[["compound", "group", *verdicts.COLUMNS[1:]]],
+        by=by,
+        notes=(DATES_NOTE, _judge_note(judged)),
+    )
+
+
+def _judge_note(judged: JudgedUses) -> str:
+    if (errors := judged.errors) is None:
+        return (
+            f"The judge has not been measured on {get_language(judged.language).name}, so shares come only from your "
+            "labels. Label rows of uses.xlsx from the top, and pass it with --labels."
+        )
+    return (
+        f"Unlabelled uses are judged by a model. On held-out, model-labelled uses it takes "
+        f"{errors.false_figurative:.0%} of the literal for figurative and {errors.false_literal:.0%} of the figurative "
+        "for literal, and it can misread a whole compound, so read the sentences."
+    )
+
+
+def _sheet(uses: pd.DataFrame, compounds: Sequence[str]) -> pd.DataFrame:
+    """The uses as the user gets them: in rounds of each compound, with a column for each field."""
+    uses = uses.sort_values(["stage", "rank"])
+    uses["place"] = uses.groupby("compound").cumcount()
+    uses["round"] = uses["place"] // ROUND
+    uses["place_in_list"] = pd.Index(compounds).get_indexer(uses["compound"])
+    uses = uses.sort_values(["round", "place_in_list", "place"])
+    sheet = {name: uses[name] for name in USE_COLUMNS}
+    for name, values in groups.field_table(uses["fields"]).items():
+        # A field called `label` must not pass for the user's, nor one called `=A1` for a formula.
+        while not name[:1].isalnum() or column_name(name) in map(column_name, sheet):
+            name = f"document_{name}"
+        sheet[name] = values
+    return pd.DataFrame(sheet).reset_index(drop=True)

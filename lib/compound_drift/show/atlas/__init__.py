@@ -1,0 +1,1 @@
+"""Many compounds' histories as a page and tables that can be published."""

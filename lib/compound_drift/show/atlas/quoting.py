@@ -1,0 +1,62 @@
+"""Which sentences a published page may quote, which of them it does, and whom it credits."""
+
+import re
+from collections.abc import Mapping
+
+import pandas as pd
+
+from compound_drift.meaning.examples import CONFIDENT
+from compound_drift.meaning.groups import group_of
+from compound_drift.meaning.judge.protocol import FIGURATIVE, LITERAL
+from compound_drift.meaning.readings import both_sides, in_random_order
+
+# The whole of the terms must match, so that "CC BY-NC" and "public domain, unconfirmed" do not.
+_FREE = re.compile(r"public domain( \(us\))?|cc0( 1\.0)?|cc[ -]by([ -](?P<version>[1-4]\.[05])( (?P<port>au))?)?", re.I)
+EACH_SIDE, EACH_KIND = 4, 2
+
+
+def may_quote(terms: str) -> bool:
+    """Whether terms ask no more of a quotation than credit."""
+    return bool(_FREE.fullmatch(" ".join(terms.split())))
+
+
+def _licence(terms: str) -> str:
+    found = _FREE.fullmatch(terms)
+    if not found or not found["version"]:
+        return ""
+    return f"https://creativecommons.org/licenses/by/{found['version']}/{(found['port'] or '').lower()}"
+
+
+def sources(corpus_sizes: pd.DataFrame, credits: Mapping[str, dict], quote_all: bool) -> pd.DataFrame:
+    """A row for each `source` and its `terms`, the largest first, with its size and whether it is `quoted`."""
+    table = corpus_sizes.assign(**{name: group_of(corpus_sizes["fields"], name) for name in ("source", "terms")})
+    table = table.groupby(["source", "terms"], as_index=False).agg(
+        words=("words", "sum"), first_year=("year", "min"), last_year=("year", "max")
+    )
+    return table.sort_values("words", ascending=False, kind="stable", ignore_index=True).assign(
+        quoted=lambda rows: rows["terms"].map(may_quote) | quote_all,
+        licence=lambda rows: rows["terms"].map(_licence),
+        credit=lambda rows: [credits.get(source, {}) for source in rows["source"]],
+    )
+
+
+def with_sources(uses: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
+    """Uses that have `fields`, each with its row in the table of `sources` and whether it is `quoted`."""
+    keys = {name: group_of(uses["fields"], name) for name in ("source", "terms")}
+    rows = table[[*keys, "quoted"]].reset_index(names="source_row")
+    return uses.assign(**keys).merge(rows, "left", list(keys)).fillna({"quoted": False})
+
+
+def quotations(quotable: pd.DataFrame, year: int | None) -> dict[str, pd.DataFrame]:
+    """Under their headings, some of one compound's counted uses. Only the earliest is not drawn at random."""
+    sure = quotable[quotable["figurative"] * (1 - quotable["other"]) >= CONFIDENT]
+    chosen = {"The earliest quotable use that the judge is sure is figurative": sure.nsmallest(1, "year")}
+    if year is not None:
+        drawn = both_sides(quotable, year, EACH_SIDE)
+        chosen[f"Before {year}, at random"] = drawn[drawn["side"] == "before"]
+        chosen[f"From {year} on, at random"] = drawn[drawn["side"] == "after"]
+    else:
+        drawn = in_random_order(quotable.drop(sure.nsmallest(1, "year").index)).drop_duplicates("unit")
+        for kind, rows in ((LITERAL, drawn["figurative"] <= 0.5), (FIGURATIVE, drawn["figurative"] > 0.5)):
+            chosen[f"Judged {kind}, at random"] = drawn[rows].head(EACH_KIND).sort_values("year", kind="stable")
+    return {heading: rows for heading, rows in chosen.items() if len(rows)}

@@ -1,0 +1,230 @@
+"""An atlas's tables and its page, from `discover`'s answer. Only `_quotations` lets the corpus's text into them."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from jinja2.utils import htmlsafe_json_dumps
+
+from compound_drift.base.outputs import Outputs
+from compound_drift.base.sheets import as_csv
+from compound_drift.base.wording import plural
+from compound_drift.meaning import evidence
+from compound_drift.meaning.answer import USE_COLUMNS, Answer
+from compound_drift.meaning.change import LEAST_FOR_NO_CHANGE, TURNED, Change
+from compound_drift.meaning.groups import HOLDS, NOT_GIVEN, group_of, within_groups
+from compound_drift.meaning.readings import NOT_READ, REAL, Reading, with_readings
+from compound_drift.show.atlas import quoting
+from compound_drift.show.exhibits import TEMPLATES
+from compound_drift.show.history.page import MOST_GROUPS, records
+from compound_drift.text.compounds.excerpts import excerpt
+from compound_drift.text.compounds.search import Found
+from compound_drift.text.language.spelling import skeleton
+
+FORMAT_VERSION = 1
+CLEAREST = 50
+# Below this many documents, most planted changes are missed (docs/history.md).
+WEAK_BELOW = 50
+ON_PAGE = ["compound", "rank", "verdict", "sentence", "year", "year_low", "year_high", "share", "throughout", "uses"]
+ON_PAGE += ["document_share_before", "document_share_after", "judged", "documents", "evidence", "in_training"]
+ON_PAGE += [
+    "within_groups",
+    "within_source",
+    "within_change",
+    "within_low",
+    "within_high",
+    "reading",
+    "reader",
+    "reason",
+]
+CURVE = ["slice", "uses", "per_million", "counted", "share", "low", "high"]
+
+
+@dataclass(frozen=True, repr=False)
+class Atlas:
+    """The tables, and what else the page shows. docs/atlas.md has the columns."""
+
+    verdicts: pd.DataFrame
+    shares: pd.DataFrame
+    groups: pd.DataFrame
+    too_rare: pd.DataFrame  # compound, uses
+    sources: pd.DataFrame
+    entries: list[dict[str, Any]]
+    by: str | None
+    shift: str  # of the groups over time, as a sentence
+    notes: tuple[str, ...]
+    provenance: dict[str, Any]
+
+    def __str__(self) -> str:
+        changed = self.verdicts[self.verdicts["verdict"].isin(TURNED)]
+        found = f"Of {plural(len(self.verdicts), 'compound')}, the judge finds a change in {len(changed):,}."
+        if changed.empty:
+            return found
+        if not (readers := " and ".join(sorted(set(changed["reader"]) - {""}))):
+            return f"{found} None has been checked by reading."
+        read, real = changed[changed["reading"] != NOT_READ], changed[changed["reading"] == REAL]
+        text = f"{found} Read by {readers}, {len(real):,} of {len(read):,} are real in this corpus"
+        if len(read) > CLEAREST and read["rank"].iloc[CLEAREST - 1] == CLEAREST:
+            text += f", and {(real['rank'] <= CLEAREST).sum()} of the {CLEAREST} clearest"
+        checks = {"within_groups": self.by, "within_source": "one source"}
+        checks = {column: name for column, name in checks.items() if real[column].any()}
+        held = [f"{(real[column] == HOLDS).sum():,} within {name}" for column, name in checks.items()]
+        return f"{text}. Of the real ones, the change holds for {' and '.join(held)}." if held else f"{text}."
+
+    def save(self, outputs: Outputs) -> Path:
+        """Within a run of `outputs`: write the files, and return the page's path."""
+        tables = {"verdicts": self.verdicts, "shares": self.shares.query("uses > 0"), "too_rare": self.too_rare}
+        if self.by:
+            tables["groups"] = self.groups
+        for name, table in tables.items():
+            outputs.write(f"{name}.csv", as_csv(_rounded(table)))
+        outputs.write("provenance.json", json.dumps(self.provenance, indent=1) + "\n")
+        return outputs.write("index.html", self._page(outputs.written()))
+
+    def _page(self, links: Mapping[str, str]) -> str:
+        data = {
+            "entries": self.entries,
+            "rare": self.too_rare.to_numpy().tolist(),
+            "sources": self.sources[["source", "terms"]].replace(NOT_GIVEN, "").to_numpy().tolist(),
+            "span": [int(self.shares["slice"].min()), int(self.shares["slice_end"].max()) + 1],
+            "width": int((self.shares["slice_end"] - self.shares["slice"]).max()) + 1,
+            "by": self.by,
+            "least": LEAST_FOR_NO_CHANGE,
+            "digest": self.provenance["corpus"]["digest"],
+        }
+        return TEMPLATES.get_template("atlas.html").render(
+            title=f"An atlas of compounds in the corpus “{self.provenance['corpus']['name']}”",
+            atlas=self,
+            sources=records(self.sources),
+            links=links,
+            weak_below=WEAK_BELOW,
+            data=htmlsafe_json_dumps(data, ensure_ascii=False, separators=(",", ":"), allow_nan=False),
+        )
+
+
+def _rounded(table: pd.DataFrame) -> pd.DataFrame:
+    return table.round({name: 3 for name in table if name not in ("p", "q")})
+
+
+def compile_atlas(
+    answer: Answer,
+    found: Found,
+    readings: dict[bytes, Reading],
+    credits: Mapping[str, dict],
+    provenance: dict[str, Any],
+    trained_on: Iterable[str] = (),
+    quote_all: bool = False,
+) -> Atlas:
+    """`answer` is of the uses that were `found`, `credits` are by `source`, and the judge was `trained_on` those."""
+    corpus_sizes, sought = found.corpus_sizes, found.uses["compound"].value_counts().reindex(found.names, fill_value=0)
+    sources = quoting.sources(corpus_sizes, credits, quote_all)
+    counted = evidence.counted(answer.uses[USE_COLUMNS]).merge(found.uses[["use", "fields"]], on="use")
+    counted = quoting.with_sources(counted, sources)
+    counted["author"] = group_of(counted["fields"], "author").replace(NOT_GIVEN, "")
+    counted["group"] = group_of(counted["fields"], answer.by or "")
+    parted = dict(iter(counted.groupby("compound")))
+    verdicts = _verdicts(answer, readings, counted["use"], trained_on)
+    verdicts["within_source"] = [
+        _within_source(parted[row.compound], row) if row.verdict in TURNED and sources["source"].nunique() > 1 else ""
+        for row in verdicts.itertuples()
+    ]
+    there = set(map(skeleton, verdicts["compound"]))
+    too_rare = sought[[skeleton(name) not in there for name in sought.index]].sort_index()
+    shares = _rounded(answer.shares.query("uses > 0 and group == ''"))
+    entries: list[dict[str, Any]] = []
+    curves = dict(iter(shares.groupby("compound")))
+    for row in records(_rounded(verdicts).filter(ON_PAGE)):
+        own_uses, curve = parted.get(row["compound"], counted.head(0)), curves[row["compound"]]
+        entry = row | {
+            "curve": [list(each.values()) for each in records(curve[CURVE])],
+            "groups": _groups(own_uses, row["year"]) if answer.by else [],
+            "quotations": _quotations(own_uses, row["year"]),
+            "withheld": int((~own_uses["quoted"]).sum()),
+        }
+        entries.append({name: value for name, value in entry.items() if value not in (None, "")})
+    by_group = ["; ".join(f"{name} {share:.0%} of {n}" for name, _, _, (n, share), *_ in e["groups"]) for e in entries]
+    whole = answer.shares[answer.shares["group"] == ""].pivot(index="compound", columns="slice", values="share")
+    verdicts = verdicts.assign(by_group=by_group).join(whole.add_prefix("share_"), on="compound")
+    sizes = {
+        "words": int(corpus_sizes["words"].sum()),
+        "years": [int(corpus_sizes["year"].min()), int(corpus_sizes["year"].max())],
+    }
+    provenance = {"format_version": FORMAT_VERSION} | provenance | {"corpus": provenance["corpus"] | sizes}
+    provenance |= {name: int(verdicts[name].sum()) for name in ("uses", "judged")}
+    rare = too_rare.rename_axis("compound").reset_index(name="uses")
+    by, shift = answer.by, _shift(corpus_sizes, answer.by)
+    return Atlas(verdicts, answer.shares, answer.groups, rare, sources, entries, by, shift, answer.notes, provenance)
+
+
+def _shift(corpus_sizes: pd.DataFrame, by: str | None) -> str:
+    """The group whose part of the corpus differs most between its earlier and its later half, if by a quarter."""
+    sizes = (
+        corpus_sizes.groupby(["year", group_of(corpus_sizes["fields"], by or "")])["words"].sum().unstack(fill_value=0)
+    )
+    later = sizes.sum(axis=1).cumsum() > corpus_sizes["words"].sum() / 2
+    parts = sizes.groupby(later).sum().transform(lambda half: half / half.sum(), axis=1)
+    gaps = parts.max() - parts.min()
+    if gaps.max() < 0.25:
+        return ""
+    before, after = parts[name := gaps.idxmax()]
+    return f"The corpus changes too: {name} is {before:.0%} of its words before {later.idxmax()} and {after:.0%} since."
+
+
+def _verdicts(
+    answer: Answer, readings: dict[bytes, Reading], uses: pd.Series, trained_on: Iterable[str]
+) -> pd.DataFrame:
+    table = with_readings(answer.verdicts.drop(columns="labelled"), readings, uses)
+    table = table.assign(
+        rank=pd.Series(range(1, len(table) + 1), table.index, "Int64").where(table["verdict"].isin(TURNED)),
+        evidence=np.where(table["documents"] < WEAK_BELOW, "weak", "fair"),
+        in_training=table["compound"].map(skeleton).isin(set(map(skeleton, trained_on))),
+        within_groups=table.get("within_groups", ""),
+        within_source="",
+    )
+    first = ["compound", "rank", "verdict", "reading", "within_groups", "within_source", "evidence"]
+    return table[[*first, *table.columns.drop(first)]]
+
+
+def _within_source(counted: pd.DataFrame, verdict: Any) -> str:
+    """The check within groups, with each source's apart: one genre's early and late texts may have little in common."""
+    change = Change(
+        verdict.verdict, year=verdict.year, before=verdict.document_share_before, after=verdict.document_share_after
+    )
+    groups = counted.groupby(["group", "source"]).ngroup()
+    return within_groups(evidence.documents(counted.assign(group=groups), "group"), change).verdict
+
+
+def _groups(counted: pd.DataFrame, year: int | None) -> list[list]:
+    """The largest groups' names, years, and uses and shares: in all and, given a year, on each side of it."""
+    names = counted["group"]
+    years, scores, rows = counted["year"].to_numpy(), counted["score"].to_numpy(), []
+    for name in names.value_counts().index[:MOST_GROUPS]:
+        inside = (names == name).to_numpy()
+        parts = [inside] if year is None else [inside, inside & (years < year), inside & (years >= year)]
+        shares = [[int(part.sum()), round(float(scores[part].mean()), 3) if part.any() else None] for part in parts]
+        rows.append([name, int(years[inside].min()), int(years[inside].max()), *shares])
+    return rows
+
+
+def _quotations(counted: pd.DataFrame, year: int | None) -> dict[str, list]:
+    return {
+        heading: [
+            [
+                use.year,
+                *excerpt(use.before, use.match, use.after),
+                round(use.figurative, 2),
+                use.source_row,
+                _cited(use),
+            ]
+            for use in rows.itertuples()
+        ]
+        for heading, rows in quoting.quotations(counted[counted["quoted"]], year).items()
+    }
+
+
+def _cited(use: Any) -> str:
+    return ", ".join(filter(None, [use.author, use.document]))

@@ -1,0 +1,1 @@
+"""A history as plots, a page, files and buttons."""

@@ -1,0 +1,96 @@
+"""A history's files, with the sheet to label in among them."""
+
+import io
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import pandas as pd
+import xlsxwriter
+from matplotlib.figure import Figure
+
+from compound_drift.base.messages import notice
+from compound_drift.base.outputs import Outputs
+from compound_drift.base.sheets import as_csv
+from compound_drift.meaning.answer import Answer
+from compound_drift.meaning.judge.protocol import LABELS
+from compound_drift.show.history import page, plots
+from compound_drift.show.style import as_pdf, as_png
+
+MOST_TO_LABEL = 20_000  # rows of uses.xlsx, unless more are judged or labelled
+LONGEST_CELL = 32_767  # Excel's limit
+WIDTHS = {"use": 16, "compound": 16, "year": 6, "before": 55, "match": 16, "after": 55, "label": 11, "document": 30}
+
+
+def as_workbook(uses: pd.DataFrame) -> bytes:
+    """The sheet to label in, with a menu of the labels. Every text is stored as text."""
+    # In memory, so that a full disk meets the one place that writes, and a kill leaves no temporary files.
+    plain = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
+    with xlsxwriter.Workbook(content := io.BytesIO(), plain) as book:
+        sheet, columns = book.add_worksheet("uses"), list(uses)
+        looks: dict[str, dict] = {
+            "before": {"text_wrap": True, "align": "right"},
+            "match": {"bold": True, "align": "center"},
+            "after": {"text_wrap": True},
+            "label": {"bg_color": "#FFF6D9"},
+            "figurative": {"num_format": "0.00"},
+            "other": {"num_format": "0.00"},
+        }
+        for i, name in enumerate(columns):
+            sheet.set_column(i, i, WIDTHS.get(name, 10), book.add_format({"valign": "top"} | looks.get(name, {})))
+            sheet.write_string(0, i, name, book.add_format({"bold": True, "bottom": 1}))
+        for row, cells in enumerate(uses.itertuples(index=False, name=None), 1):
+            for i, cell in enumerate(cells):
+                if isinstance(cell, str) and cell:
+                    sheet.write_string(row, i, cell[-LONGEST_CELL:] if columns[i] == "before" else cell[:LONGEST_CELL])
+                elif cell != "" and pd.notna(cell):
+                    sheet.write_number(row, i, cell)
+        label = columns.index("label")
+        sheet.data_validation(1, label, max(len(uses), 1), label, {"validate": "list", "source": list(LABELS)})
+        sheet.autofilter(0, 0, len(uses), len(columns) - 1)
+        sheet.freeze_panes(1, 0)
+    return content.getvalue()
+
+
+def _write_sheets(outputs: Outputs, uses: pd.DataFrame) -> None:
+    uses = uses.round({"figurative": 4, "other": 4})
+    labelled = uses["use"][uses["label"] != ""].tolist()
+    is_needed = uses["other"].notna()
+    to_label = uses[is_needed | ((~is_needed).cumsum() <= MOST_TO_LABEL - is_needed.sum())]
+    if len(to_label) < len(uses):
+        notice(f"uses.xlsx has the {len(to_label):,} uses most worth labelling; uses.csv has all {len(uses):,}.")
+    for usual, content in (("uses.csv", as_csv(uses)), ("uses.xlsx", as_workbook(to_label))):
+        if outputs.write(usual, content, labelled).name != usual and not outputs.inputs:
+            notice(f"To use the labels in {outputs.folder / usual}, pass it with --labels.")
+
+
+def _write_plot(outputs: Outputs, figure: Figure, stem: str) -> bytes:
+    outputs.write(f"{stem}.png", image := as_png(figure, 150))
+    outputs.write(f"{stem}.pdf", as_pdf(figure))
+    return image
+
+
+def _file_stems(compounds: Sequence[str]) -> Iterator[str]:
+    taken: set[str] = set()
+    for compound in compounds:
+        stem = re.sub(r"\W+", "_", compound.lower())[:50].strip("_") or "compound"
+        while stem in taken:
+            stem += "_"
+        taken.add(stem)
+        yield stem
+
+
+def write_history(answer: Answer, outputs: Outputs, title: str, shown: Sequence[str]) -> Path:
+    """Within a run of `outputs`: the tables, and the plots and the page about some compounds. Returns the page."""
+    outputs.write("verdicts.csv", as_csv(answer.verdicts))
+    outputs.write("shares.csv", as_csv(answer.shares))
+    if answer.by:
+        outputs.write("groups.csv", as_csv(answer.groups))
+    _write_sheets(outputs, answer.uses[answer.uses["compound"].isin(shown)])
+    verdicts = answer.verdicts[answer.verdicts["compound"].isin(shown)]
+    overview = _write_plot(outputs, plots.overview(verdicts, answer.shares), "overview") if shown else None
+    images = {
+        compound: _write_plot(outputs, page.compound_figure(answer, compound), f"plots/{stem}")
+        for compound, stem in zip(shown, _file_stems(shown), strict=True)
+    }
+    return outputs.write("index.html", page.page(answer, title, overview, images, outputs.written()))

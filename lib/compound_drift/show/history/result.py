@@ -1,0 +1,114 @@
+"""What `history` and `discover` return: tables that print, plot, save themselves and take new labels."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from matplotlib.figure import Figure
+
+from compound_drift.base.messages import StudyError, notice
+from compound_drift.base.outputs import Outputs
+from compound_drift.base.places import Place, located, results_root
+from compound_drift.base.wording import and_list
+from compound_drift.meaning.answer import Answer, answer
+from compound_drift.meaning.change import TURNED
+from compound_drift.meaning.discovery import Screened, discoveries
+from compound_drift.meaning.judged import JudgedUses
+from compound_drift.meaning.labels import Given, Label, label_files, read_labels
+from compound_drift.meaning.models import Models
+from compound_drift.show.history import files, page, plots
+from compound_drift.text.language import get_language
+
+if TYPE_CHECKING:
+    from ipywidgets import VBox
+
+MOST_SHOWN = 100  # of the compounds that `discover` finds, on its page
+
+
+class Subject(NamedTuple):
+    """All of a history that no label or grouping changes."""
+
+    judged: JudgedUses
+    models: Models
+    corpus: str  # its name
+    corpus_note: str
+    not_counted: Mapping[str, str]  # by compound: what the matcher passed over
+
+
+@dataclass(frozen=True, repr=False)
+class History(Answer):
+    """The data frames `verdicts`, `shares`, `uses`, `examples`, `words` and `groups`. It prints as its sentences."""
+
+    subject: Subject
+    title: str
+    shown: tuple[str, ...]  # the compounds on the page
+    labels: Mapping[str, Label]
+    label_files: tuple[Path, ...]
+
+    def revised(self, labels: Given = None, by: str | None = None) -> "History":
+        """The same judged uses with other `labels`, or checked `by` another field. Nothing is searched or judged.
+
+        What is not given stays as it was. Pass `labels={}` or `by=""` for none.
+        """
+        by = self.by if by is None else by or None
+        if labels is None:
+            return history_of(self.subject, self.labels, by, self.label_files)
+        return history_of(self.subject, read_labels(labels), by, label_files(labels))
+
+    def plot(self, compound: str | None = None) -> Figure:
+        """One compound's share and frequency over time or, without one, the figure for the whole list."""
+        if compound is not None or len(self.shown) == 1:
+            return page.compound_figure(self, self._named(compound))
+        shown = self.shown or self.verdicts["compound"].head(MOST_SHOWN)
+        return plots.overview(self.verdicts[self.verdicts["compound"].isin(shown)], self.shares)
+
+    def save(self, folder: Place | None = None) -> Path:
+        """Write the command's files, by default in results/history, and return the page's path."""
+        outputs = Outputs(located(folder) if folder else results_root() / "history", "history", self.label_files)
+        compounds = and_list(self.shown) or "no compound"
+        with outputs.run(f"the history of {compounds} in {self.subject.corpus}"):
+            return files.write_history(self, outputs, self.title, self.shown)
+
+    def label(self, compound: str | None = None, file: Place = "labels.csv") -> "VBox":
+        """Buttons to label a compound's uses with. Each click is saved in `file`, which `labels` then takes."""
+        from compound_drift.show.history.labelling import labelling_widget
+
+        return labelling_widget(self, self._named(compound), located(file))
+
+    def _named(self, compound: str | None) -> str:
+        names = list(self.verdicts["compound"])
+        name = names[0] if compound is None else get_language(self.subject.judged.language).compound(compound).name
+        if name not in names:
+            raise StudyError(f"{compound!r} is not in this history, which has {', '.join(names[:MOST_SHOWN])}.")
+        return name
+
+    def __str__(self) -> str:
+        return "\n".join(self.lines()[self.verdicts["compound"].isin(self.shown)])
+
+    __repr__ = __str__
+
+    def _repr_html_(self) -> str:
+        return page.fragment(self, self.shown[0]) if len(self.shown) == 1 else page.sentences(self, self.shown)
+
+
+def history_of(
+    subject: Subject, labels: Mapping[str, Label], by: str | None, label_files: Sequence[Path] = ()
+) -> History:
+    """Of every listed compound or, if they were screened, of those that changed."""
+    if isinstance(subject.judged, Screened):
+        found = discoveries(subject.judged, labels, by)
+        changed = found.verdicts["compound"][found.verdicts["verdict"].isin(TURNED)]
+        if len(changed) > MOST_SHOWN:
+            notice(f"The {MOST_SHOWN} clearest changes are told; verdicts.csv has all {len(changed):,}.")
+        title, shown = f"Compounds whose use changed in {subject.corpus}", changed.head(MOST_SHOWN)
+    else:
+        found = answer(subject.judged, labels, by, rate=subject.models)
+        shown = found.verdicts["compound"]
+        found.verdicts["not_counted"] = [subject.not_counted.get(compound, "") for compound in shown]
+        title = f"Literal and figurative uses in {subject.corpus}"
+    if subject.corpus_note:
+        found = replace(found, notes=(*found.notes, subject.corpus_note))
+    return History(
+        **vars(found), subject=subject, title=title, shown=tuple(shown), labels=labels, label_files=tuple(label_files)
+    )

@@ -1,0 +1,1 @@
+"""From files to the table of uses: readers, languages, the token store and the matcher."""

@@ -1,0 +1,75 @@
+"""The table of uses: a row for each occurrence of a compound, with its document and its sentence."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from compound_drift.text.corpus.store import Text
+
+COLUMNS = ["use", "compound", "year", "document", "fields", "before", "match", "after", "left", "right"]
+CONTEXT_WORDS = 30
+# So many characters or tokens are sure to hold those words, in prose.
+CONTEXT_CHARACTERS, CONTEXT_TOKENS = 600, 60
+# A use's id holds this many characters on either side of it.
+ID_CHARACTERS = 100
+# A document's folder and its place in a file depend on the rest of the corpus, so they are no part of an id.
+_UNSTABLE = re.compile(r".*(, (line|row) |@)\d+$|.*/")
+_NO_SPACE = re.compile(r"[,.;:!?%)\]”-]+|['’]s|n['’]t")
+
+# A text, and where in it the sentence starts, the match starts, the match ends and the sentence ends.
+Passage = tuple[str, list[int]]
+
+
+def table_of_uses(text: Text, places: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
+    """COLUMNS for the matcher's `places` in a text, whose own columns follow."""
+    positions = places["position"].to_numpy()
+    starts, stops = text.sentences_at(positions)
+    bounds = np.c_[starts, positions, positions + places["length"].to_numpy(), stops]
+    numbers, firsts = np.unique(text.document_at(positions), return_index=True)
+    documents = text.documents.iloc[numbers].to_dict("records")
+    forms = np.empty(0) if text.store.has_source else text.store.types["form"].to_numpy()
+    rows, seen = [], Counter[str]()
+    for document, stop, inside in zip(documents, text.stops[numbers], np.split(bounds, firsts[1:]), strict=False):
+        first = stop - (document["stop"] - document["start"])
+        inside = inside - first
+        if text.store.has_source:
+            source, spans = text.store.source(document)
+            offsets = spans[inside - [0, 0, 1, 1], [0, 0, 1, 1]]
+            passages, at = [(source, each) for each in offsets.tolist()], offsets[:, 1]
+        else:
+            passages, at = list(_respaced(forms, text.tokens[first:stop], inside)), inside[:, 1]
+        name = _UNSTABLE.sub("", document["id"])
+        for place, (source, (opening, start, end, close)) in zip(at.tolist(), passages, strict=True):
+            around = source[max(start - ID_CHARACTERS, 0) : end + ID_CHARACTERS]
+            identity = f"{name}\0{document['year']}\0{place}\0{end - start}\0{around}"
+            use = "u" + hashlib.blake2b(identity.encode(), digest_size=7).hexdigest()
+            seen[use] += 1
+            left = source[max(opening - CONTEXT_CHARACTERS, 0) : opening].split()[-CONTEXT_WORDS:]
+            right = source[close : close + CONTEXT_CHARACTERS].split()[:CONTEXT_WORDS]
+            rows.append(
+                # Only copies of one unnamed document need a number to tell them apart.
+                (use if seen[use] == 1 else f"{use}x{seen[use]}", document["year"], document["id"])
+                + (document.get("fields") or "{}", source[opening:start], source[start:end], source[end:close])
+                + (" ".join(left), " ".join(right))
+            )
+    table = pd.DataFrame(rows, columns=[column for column in COLUMNS if column != "compound"])
+    table.insert(1, "compound", np.array(names, object)[places["target"]])
+    return table.astype(dict.fromkeys(COLUMNS, "str") | {"year": int}).join(places.reset_index(drop=True))
+
+
+def _respaced(forms: np.ndarray, tokens: np.ndarray, bounds: np.ndarray) -> Iterator[Passage]:
+    """For a corpus that came as tokens: the text around each use, with spaces where prose would have them."""
+    for opening, start, end, close in bounds.tolist():
+        first = max(opening - CONTEXT_TOKENS, 0)
+        written, starts, ends, previous = "", [], [], "("
+        for form in forms[tokens[first : close + CONTEXT_TOKENS]]:
+            if form and previous not in ("(", "[", "$", "“", "-") and not _NO_SPACE.fullmatch(form):
+                written += " "
+            starts.append(len(written))
+            written, previous = written + form, form or previous
+            ends.append(len(written))
+        yield written, [starts[opening - first], starts[start - first], ends[end - first - 1], ends[close - first - 1]]

@@ -1,0 +1,97 @@
+"""The one place where a question opens its corpus."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from compound_drift.base.cache import Cache
+from compound_drift.base.messages import StudyError
+from compound_drift.base.places import Place, cache_root, located
+from compound_drift.base.settings import BUILT_IN, Corpus, Targets, read_study
+from compound_drift.base.workers import Workers, dismiss_idle
+from compound_drift.text.compounds import search
+from compound_drift.text.compounds.names import Target
+from compound_drift.text.compounds.ratings import Ratings, read_targets
+from compound_drift.text.corpus.files import is_clutter
+from compound_drift.text.corpus.public import stored
+from compound_drift.text.language import get_language
+
+
+@dataclass(frozen=True)
+class OpenCorpus:
+    """A corpus, with the cache and the cores that a question about it works with. Get one from `open_corpus`."""
+
+    given: Path  # as the user named it
+    settings: Corpus
+    cache: Cache
+    jobs: int
+
+    @property
+    def name(self) -> str:
+        return self.given.name
+
+    @property
+    def language(self) -> str:
+        return self.settings.language
+
+    def search(self, compounds: Sequence[str | Target]) -> search.Found:
+        """The uses of some compounds."""
+        found = search.search(self.settings, compounds, self.cache, self.jobs)
+        dismiss_idle()  # the judge needs the workers' memory
+        return found
+
+    def candidates(self, most: int, lasting: bool = False) -> list[str]:
+        """The corpus's own compounds: the commonest or, if `lasting`, those that span the most decades."""
+        return search.candidates(self.settings, self.cache, self.jobs, most, lasting)
+
+    def read_lists(self, files: Sequence[Path]) -> Ratings:
+        """The compounds in files that a study could take as its targets."""
+        return read_targets(Targets(path=tuple(map(located, files))), self.cache.root, language=self.language)
+
+    def check_folder(self, out: Path) -> None:
+        """Refuse a folder for results that cannot be written, or that would be read as part of the corpus."""
+        place = out.expanduser().resolve()
+        is_folder_of_texts = self.given.is_dir() and not (self.given / "study.toml").exists()
+        if is_folder_of_texts and place.is_relative_to(self.given):
+            inside = place.relative_to(self.given).as_posix().rstrip(".")
+            if not is_clutter(inside):
+                raise StudyError(
+                    f"--out {out} is inside the corpus, whose next reading would take in the results. Choose another."
+                )
+        nearest = next(folder for folder in (place, *place.parents) if folder.exists())
+        if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+            raise StudyError(f"--out {out}: {nearest} is not a folder that can be written in.")
+
+
+def open_corpus(
+    corpus: Place | Corpus, language: str | None = None, cache: Place | None = None, jobs: int | None = None
+) -> OpenCorpus:
+    """Settle how a corpus is read and where the work is kept. Nothing is read or written yet.
+
+    corpus: a file, a folder, a study file, a built-in study's name, `public`, or a study's settings for its corpus.
+    language: `en` or `de`, in place of the study's.
+    cache: where finished work is kept, in place of the usual folder.
+    jobs: cores to use, in place of all.
+    """
+    root = cache_root(cache)
+    if isinstance(corpus, Corpus):
+        given, settings = corpus.path or Path(corpus.package or ""), corpus
+    else:
+        given = located(corpus)
+        settings = _settings(os.fspath(corpus), given, root)
+    if language:
+        settings = settings.model_copy(update={"language": get_language(language.lower()).code})
+    return OpenCorpus(given.resolve(), settings, Cache(root), Workers(jobs).cores)
+
+
+def _settings(typed: str, path: Path, cache: Path) -> Corpus:
+    if typed in BUILT_IN and not path.exists():
+        return read_study(typed).corpus
+    if path.suffix.lower() == ".toml" or (path / "study.toml").is_file():
+        return read_study(typed).corpus
+    if typed == "public" and not path.exists():
+        # One download serves the questions that keep their work elsewhere, too.
+        downloaded = [root for root in (cache, cache_root()) if stored.folder_in(root).exists()]
+        return stored.public_corpus([*downloaded, cache][0])
+    return Corpus(path=path.resolve())

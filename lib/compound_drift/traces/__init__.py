@@ -1,1 +1,0 @@
-"""One compound followed through a study, whether the study lists it or not."""

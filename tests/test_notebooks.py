@@ -1,0 +1,143 @@
+"""The notebooks as they are used in JupyterLab: cells run again and changed, and controls moved."""
+
+import re
+import sys
+
+import nbformat
+import pandas as pd
+import planted
+import pytest
+from nbformat.v4 import new_code_cell
+from notebook_code import definitions
+
+from compound_drift import StudyError
+from compound_drift.base.places import HOME
+from compound_drift.show.needs import NEEDS, Guard, lacking_in
+from compound_drift.show.report import sharing
+from compound_drift.show.runner import NOTEBOOKS, execute, private_kernel
+from compound_drift.study.setup import set_up
+
+
+def read(name):
+    return nbformat.read(HOME / "notebooks" / f"{name}.ipynb", 4)
+
+
+def run(notebook, folder, **parameters):
+    """What its cells say."""
+    nbformat.write(notebook, path := folder / "copy.ipynb")
+    with private_kernel(folder / "kernel"):
+        execute(path, path, parameters)
+    outputs = [output for cell in nbformat.read(path, 4).cells for output in cell.get("outputs", ())]
+    return "\n".join(output.get("data", {}).get("text/plain", "") for output in outputs)
+
+
+@pytest.fixture
+def flags(inputs, scoring, tmp_path):
+    return {"study": str(inputs / "study.toml"), "cache": str(inputs / "cache"), "out": str(tmp_path), "jobs": 1}
+
+
+@pytest.mark.parametrize("name", ["02_dispersion", "03_static_models", "04_transformers", "05_classification"])
+def test_a_worked_cell_can_be_run_again_after_all_the_others(name, flags, tmp_path):
+    notebook = read(name)
+    worked = [cell.source for cell in notebook.cells if "book.check(" in cell.source]
+    again = [*worked, *(source.replace("= book.example", f"= {planted.NAMES[5]!r}") for source in worked)]
+    again += [source.replace("layer = early", "layer = 2") for source in worked if "layer = early" in source]
+    notebook.cells += map(new_code_cell, again)
+    assert run(notebook, tmp_path, **flags).count("equals the stored value") == len(worked) + len(again)
+
+
+def test_a_layer_that_the_model_lacks_is_named(scoring):
+    (transformer,), models = scoring.features.transformers, scoring.features.side_table("models")
+    for layer in (3, -1, 1.5):
+        with pytest.raises(StudyError, match="tiny has layers 0 to 2"):
+            transformer.check_layer(scoring.setup.study, models, layer)
+
+
+@pytest.mark.parametrize("compound", ["iron curtain", "elbow grease"])
+def test_a_compound_with_few_documents_or_none_is_no_error(compound, flags, shared, tmp_path):
+    notebook = read("09_history")
+    last = next(place for place, cell in enumerate(notebook.cells) if "does the judge err" in cell.source)
+    del notebook.cells[last:]
+    for cell in notebook.cells:
+        cell.source = cell.source.replace('compound = "highway"', f"compound = {compound!r}")
+    said = run(notebook, tmp_path, **flags)
+    assert "too little evidence" in said and "Left out: the date, because a test needs 10 documents" in said
+
+
+def test_a_cell_is_passed_over_only_for_a_need_that_is_known_and_unmet():
+    guard = Guard({"corpus": "it is not here", "topics": "no topics", "word2vec": ""})
+
+    def first_line(comment):
+        return guard([f"{comment}\n", "work()\n"])[0]
+
+    assert first_line("# The plot needs: word2vec, corpus") == "book.left_out('the plot', 'it is not here')\n"
+    assert first_line("# Needs: corpus") == "pass\n"
+    for comment in ("# Needs: topics or word2vec", "# This needs: more thought, corpus", "x = 1  # Needs: corpus"):
+        assert first_line(comment) == f"{comment}\n"
+
+
+def test_every_need_that_a_notebook_names_is_known(scoring):
+    cells = [cell for path in [*NOTEBOOKS, HOME / "notebooks" / "explore.ipynb"] for cell in read(path.stem).cells]
+    comments = list(filter(None, (NEEDS.match(cell.source) for cell in cells if cell.cell_type == "code")))
+    named = {name for comment in comments for name in re.split(", | or ", comment["needs"])}
+    assert len(comments) > 40 and named - set(lacking_in(scoring)) == {"documents enough"}
+    assert not [cell.source for cell in cells if cell.source.startswith("if ")]
+
+
+def test_the_overview_reads_the_published_answers(tmp_path):
+    best = pd.read_csv(HOME / "figures" / "open" / "tables" / "selection.csv").set_index(["approach", "rating"])
+    assert f"or {best.at[('all', 'head'), 'corrected']:.2f}" in run(read("00_overview"), tmp_path, rating="head")
+
+
+EXPLORING = """
+history_page_, measures_page_ = (panel.children[-1] for panel in (history_panel, measures_panel))
+assert "<mark>" in history_page_.value and "<img" in measures_page_.value and "neighbours" in measures_page_.value
+before = history_page_.value
+rows, buttons = labelling.children[0].children[0].children
+for row in rows.children[1::2]:
+    row.children[0].value = "other"
+buttons.children[2].click()
+assert history_page_.value != before and "left out as names" in history_page_.value
+
+approach_box.value, others_box.value = "word2vec", {unlisted!r}
+assert "trained again" in measures_page_.value
+approach_box.value = "ppmi"
+assert "<img" in measures_page_.value
+compound_box.value = "<b> x"
+assert all("&lt;b&gt; x" in page.value and "<b> x" not in page.value for page in (history_page_, measures_page_))
+"""
+
+
+def test_the_explorer_follows_its_controls_and_saves_labels(flags, tmp_path):
+    notebook = read("explore")
+    notebook.cells.append(new_code_cell(EXPLORING.format(unlisted=planted.UNLISTED_LITERAL)))
+    assert run(notebook, tmp_path, **flags).count("VBox(children=") == 3
+    assert pd.read_csv(tmp_path / "labels.csv")["label"].tolist() == ["other"] * 5
+
+
+def test_an_interrupted_explorer_says_so_and_goes_on():
+    calls = []
+
+    def render():
+        print("\rencoding: 50%", end="", file=sys.stderr)
+        calls.append(progress.outputs if calls else None)
+        if len(calls) == 1:
+            raise KeyboardInterrupt
+        return str(calls[-1])
+
+    controls, progress, page = definitions("explore").live(render).children
+    assert "Stopped" in page.value
+    controls.children[-1].click()
+    assert "encoding: 50%" in page.value
+
+
+def test_only_the_demos_own_text_and_ratings_are_passed_on_unasked(tmp_path):
+    def withheld(**flags):
+        return set(sharing.withheld(set_up(**flags).study))
+
+    assert withheld() == set()
+    assert withheld(corpus=tmp_path) == set(sharing.QUOTATIONS) and withheld(ratings=tmp_path) == set(sharing.REPRINTS)
+    (tmp_path / "study.toml").write_text('name = "demo"\n[report]\nquote_corpus = true\nreprint_ratings = true')
+    assert withheld(study=tmp_path) == set()
+    everything = {*sharing.QUOTATIONS, *sharing.REPRINTS}
+    assert withheld(study=tmp_path, corpus=tmp_path, ratings=tmp_path) == withheld(study="open") == everything
