@@ -8,12 +8,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from safetensors.numpy import load_file
+from scipy.special import expit
 
 from compound_drift.base.cache import Cache, file_digest
 from compound_drift.base.messages import StudyError
 from compound_drift.meaning import hub
 from compound_drift.meaning.judge import reading
-from compound_drift.meaning.judge.pooling import Pooling, compound_rows
+from compound_drift.meaning.judge.pooling import Pooling, compound_rows, evidence
 from compound_drift.meaning.judge.protocol import FIGURATIVE, LITERAL, ErrorRates, Judgements
 from compound_drift.meaning.judge.windows import passages
 
@@ -81,6 +82,24 @@ class TrainedJudge:
             logits = vectors[rows] @ weights["head.weight"].T.astype(float) + weights["head.bias"]
             figurative[rows], other[rows] = pooling.probabilities(logits, vectors[rows])
         return Judgements(figurative, other, vectors)
+
+    def second_reading(
+        self, uses: pd.DataFrame, judgements: Judgements, cache: Cache | None = None, jobs: int = 1
+    ) -> np.ndarray:
+        """P(figurative) from each use's context, with a mask in the compound's place. NaN if the judge has none.
+
+        `judgements` are this judge's of `uses`. Their vectors hold all that is needed, so nothing is read again.
+        """
+        figurative = np.full(len(uses), np.nan)
+        if "context" not in self.description or uses.empty:
+            return figurative
+        weights = load_file(self.folder / WEIGHTS)
+        for rows in compound_rows(uses):
+            vectors = judgements.vectors[rows]
+            masks = np.hsplit(vectors, 2)[1]
+            logits = masks @ weights["context.weight"].T.astype(float) + weights["context.bias"]
+            figurative[rows] = expit(evidence(logits, vectors)[0] @ self.description["context"])
+        return figurative
 
 
 def vectors_alone(uses: pd.DataFrame, cache: Cache | None = None, jobs: int = 1) -> Judgements:
