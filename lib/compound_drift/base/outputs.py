@@ -96,6 +96,8 @@ class Outputs:
                     replaced = record.about.get(self.writer, "an earlier run's results")
                     notice(f"In {self.folder}, {about} replaces {replaced}.")
                 record.about[self.writer] = about
+                for usual, name in self.written().items():  # a notebook's kernel, which wrote some, is not heard
+                    self._say_if_beside(usual, name)
                 self._set_aside_stale(record)
                 self._save(record)
 
@@ -127,9 +129,12 @@ class Outputs:
             with replacing(self.folder / RECORD) as new_record, replacing(path) as new_file:
                 new_file.write_bytes(content)
                 new_record.write_bytes(record.as_json())
+        self._say_if_beside(usual, name)
+        return path
+
+    def _say_if_beside(self, usual: str, name: str) -> None:
         if name != usual:
             notice(f"{self.folder / usual} is left as it is, since it may hold work of yours. This run's is {name}.")
-        return path
 
     def name_for(self, usual: str) -> str:
         """The name that `write` would give a file."""
