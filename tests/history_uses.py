@@ -1,6 +1,7 @@
 """Small tables of uses, and a judge that reads their answer from the sentence."""
 
 import json
+import re
 import zlib
 
 import numpy as np
@@ -18,13 +19,46 @@ SENTENCES = {
 }
 
 
+FILLERS = [
+    "so",
+    "then",
+    "now",
+    "here",
+    "there",
+    "also",
+    "thus",
+    "yet",
+    "still",
+    "even",
+    "just",
+    "soon",
+    "again",
+    "once",
+    "too",
+    "perhaps",
+    "often",
+    "never",
+    "only",
+    "very",
+]
+
+
+def sentence_of(kind, number):
+    """Its own words stand among others that are drawn by lot, so that no sentence is a copy of another."""
+    random = np.random.default_rng(number)
+    before, after = (
+        re.sub(" ", lambda _: f" {' '.join(random.choice(FILLERS, 2))} ", part.strip()) for part in SENTENCES[kind]
+    )
+    return f"{before} ", f" {after}"
+
+
 def uses_of(rows, compound="gold mine"):
     """A row is (year, kind), or that with its document and its fields."""
     table = []
     for i, (year, kind, *more) in enumerate(rows):
         document, fields = (*more, *(f"text {i}", {})[len(more) :])
         use = f"u{zlib.crc32(f'{compound} {i}'.encode()):08x}"
-        before, after = SENTENCES[kind]
+        before, after = sentence_of(kind, i)
         table.append((use, compound, year, document, json.dumps(fields), before, compound, after, "", ""))
     columns = ["use", "compound", "year", "document", "fields", "before", "match", "after", "left", "right"]
     return pd.DataFrame(table, columns=columns)
@@ -53,6 +87,9 @@ class ReadingJudge:
         other = uses["after"].str.contains("Tavern").to_numpy()
         vectors = np.pad(np.column_stack([figurative, other]).astype(np.float32), [(0, 0), (0, WIDTH)])
         return Judgements(np.where(figurative, 0.97, 0.03), np.where(other, 0.9, 0.01), vectors)
+
+    def second_reading(self, uses, judgements, cache=None, jobs=1):
+        return judgements.figurative
 
 
 class PlainProbes(Probes):

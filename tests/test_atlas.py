@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from history_uses import SENTENCES, plain_models, sizes_of, turning, uses_of
+from history_uses import plain_models, sentence_of, sizes_of, turning, uses_of
 from typer.testing import CliRunner
 
 from compound_drift import StudyError, cli
@@ -39,7 +39,10 @@ def atlas(tmp_path, monkeypatch):
     for i, (year, kind) in enumerate(turning(years=range(1855, 1945))):
         fields = dict(SOURCES[i % 3])
         start = fields.pop("mark", "Well") + ": "
-        sentences = ["gold mine".join(SENTENCES[kind]), *["salt mine".join(SENTENCES["literal"])] * (i % 4 == 0)]
+        sentences = [
+            "gold mine".join(sentence_of(kind, i)),
+            *["salt mine".join(sentence_of("literal", i + 999))] * (i % 4 == 0),
+        ]
         lines.append({"id": f"text{year}", "year": year, "text": start + f" {start}".join(sentences)} | fields)
     (tmp_path / "texts.jsonl").write_text("\n".join(map(json.dumps, lines)))
     (tmp_path / "list.txt").write_text("gold mine\nsalt mine\nred tape\n")
@@ -115,7 +118,7 @@ def test_an_excerpt_shows_where_it_was_cut():
 def test_a_reading_stands_only_for_the_change_that_was_read(tmp_path, capsys, claim, reading):
     (path := tmp_path / "read.csv").write_text(HEADER + claim)
     verdicts = pd.DataFrame(
-        [{"compound": "goldmine", "verdict": "turned figurative", "year_low": 1, "year_high": 1905}]
+        [{"compound": "goldmine", "verdict": "turned figurative", "year_low": 1, "year_high": 1905, "reason": ""}]
     )
     assert with_readings(verdicts, read_readings(path), pd.Series(["u1"]))["reading"].tolist() == [reading]
     assert ("are not used" in capsys.readouterr().err) == (reading == "not read")
@@ -178,7 +181,7 @@ def test_the_page_warns_of_a_shift_of_genre():
 def test_a_change_of_source_within_one_genre_does_not_pass_the_stricter_check():
     uses = uses_of(turning()).assign(label="", other=0, group="interview")
     uses = evidence.counted(uses.assign(figurative=(uses["year"] >= 1900) * 1.0))
-    verdict = SimpleNamespace(verdict="turned figurative", year=1900, document_share_before=0, document_share_after=1)
+    verdict = SimpleNamespace(verdict="turned figurative", year=1900, year_back=None)
     assert _within_source(uses.assign(source=uses["year"] >= 1900), verdict) == "cannot be told apart"
     assert _within_source(uses.assign(source=uses["year"] % 4), verdict) == "holds within groups"
 

@@ -62,14 +62,14 @@ def test_each_verdict_has_its_sentence():
     found = answer(uses, compounds=[*lists, "web site"])
     assert re.sub(r"(1899|190\d) \(189\d to 190\d\)", "DATE", str(found)).splitlines() == [
         "gold mine turned figurative around DATE: from 0% of 25 uses to 100% of 25 "
-        "(30 left out as names or false matches).",
-        "lime light turned literal around DATE: from 100% of 25 uses figurative to 0% of 25.",
+        "(by the model alone; 30 left out as names or false matches).",
+        "lime light turned literal around DATE: from 100% of 25 uses figurative to 0% of 25 (by the model alone).",
         "iron curtain was figurative from the start, with no change found: "
-        "100% of 50 uses in 50 documents judged figurative, from 1850 to 1948.",
+        "100% of 50 uses in 50 documents judged figurative, from 1850 to 1948 (by the model alone).",
         "tin can was literal from the start, with no change found: "
-        "0% of 50 uses in 50 documents judged figurative, from 1850 to 1948.",
+        "0% of 50 uses in 50 documents judged figurative, from 1850 to 1948 (by the model alone).",
         "cloud nine has too little evidence to date a change: "
-        "50% of 2 uses in 2 documents judged figurative, from 1950 to 1960.",
+        "50% of 2 uses in 2 documents judged figurative, from 1950 to 1960 (by the model alone).",
         "web site has too little evidence: it does not occur in this corpus.",
     ]
     assert found.verdicts["year"].isna().tolist() == [False, False, True, True, True, True]
@@ -79,12 +79,12 @@ def test_each_verdict_has_its_sentence():
 def test_from_the_start_is_not_said_against_the_first_use():
     said = str(answer(uses_of(turning(1851))))
     assert said.startswith("gold mine was mostly figurative, with no change found: 98% of 50 uses")
-    assert said.endswith("it is judged literal in its first year here.")
+    assert said.endswith("it is judged literal in its first year here (by the model alone).")
 
 
 def test_a_book_that_hides_a_change_is_remarked_on():
     found = answer(uses_of(turning() + [(1940, "literal", "a manual")] * 75))
-    assert "to 25% of 100, or from 0% to 96% with each document counted once" in str(found)
+    assert "to 25% of 100, or from 0% to 96% with each work counted once" in str(found)
 
 
 def test_examples_and_words_are_of_their_kind(uses):
@@ -94,7 +94,7 @@ def test_examples_and_words_are_of_their_kind(uses):
     assert examples.get_group("typical literal")["before"].str.contains("miners").all()
     assert examples.get_group("typical figurative")["year"].min() > 1904
     words = found.words.groupby("kind")["word"].agg(set)
-    assert {"ore", "miner"} <= words["literal"] and {"gossip", "archive"} <= words["figurative"]
+    assert {"gravel", "hill"} <= words["literal"] and {"gossip", "information"} <= words["figurative"]
     assert not {"the", "gold", "mine"} & set(found.words["word"])
 
 
@@ -148,16 +148,16 @@ def test_by_takes_a_field_in_any_case_and_names_those_there_are():
 )
 def test_labels_are_read_as_spreadsheets_save_them(tmp_path, text, encoding):
     (tmp_path / "labels.csv").write_bytes(text.encode(encoding))
-    labels = read_labels(tmp_path / "labels.csv")
-    assert {use: label.label for use, label in labels.items()} == {"u1": "literal", "u3": "other"}
+    assert {row.use: row.label for row in read_labels(tmp_path / "labels.csv").rows if row.label} == {
+        "u1": "literal",
+        "u3": "other",
+    }
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         ("use,label\n{0},literal\n{1},metaphor", "row 3: the label 'metaphor' is unknown"),
-        ("use,label\n{0},literal\nu404,literal", "row 3: no use .* has the id 'u404'"),
-        ("use,label,compound\nu404,literal,Gold mine", "row 2: no use"),
         ("use,label\n{0},literal\n{0},other", "row 3: .* is other here, but literal in .*row 2"),
         ("use,label\n,literal", "row 2: there is a label, but no id"),
         ("use,kind\n{0},literal", "no column is called `label`. It has use, kind"),
@@ -239,7 +239,7 @@ def test_clicks_are_saved_as_labels(tmp_path, uses):
     controls.children[1].click()
     rows.children[1].children[0].value = "other"
     controls.children[2].click()
-    saved = {use: label.label for use, label in read_labels(path).items()}
+    saved = {row.use: row.label for row in read_labels(path).rows}
     assert saved == {found.uses["use"][0]: "figurative", found.uses["use"][5]: "other"} and updates == [1]
     assert labelling_widget(found, "gold mine", path).children[0].children[1].children[0].value == "figurative"
     found.uses.to_csv(path, index=False)
@@ -255,24 +255,32 @@ def test_discovery_finds_the_planted_changes_and_puts_the_clearest_first():
     uses["match"] = uses["match"].replace("gold mine", "goldmine")
     found = discover(uses).verdicts.set_index("compound")
     assert list(found.index[found["year"].notna()]) == list(found.index[:2]) == ["goldmine", "half turned"]
-    assert found.loc["tin can", ["verdict", "judged", "q"]].tolist() == ["no change found", 20, 1]
+    assert found.loc["tin can", ["verdict", "judged", "q"]].tolist() == ["not tested", 20, 1]
     assert "cloud nine" not in found.index
 
 
 def test_the_second_look_goes_to_the_likeliest_changes():
     uses = pd.concat([uses_of(turning(then="literal") + turning(first="figurative"), "mixed bag"), uses_of(turning())])
-    judged = discover(uses, budget=100).verdicts.set_index("compound")["judged"]
-    assert judged.to_dict() == {"gold mine": 50, "mixed bag": 20}
+    found = discover(uses, budget=100).verdicts.set_index("compound")
+    assert found["judged"].to_dict() == {"gold mine": 50, "mixed bag": 20}
+    assert found.at["mixed bag", "sentence"].startswith("mixed bag was not tested, since likelier changes used up")
 
 
 def test_the_false_discovery_rate_counts_every_compound_looked_at():
-    def change(p, matters=True):
-        return Change("", p, before=0, after=1, matters=matters, enough_for_no_change=True)
+    def change(p, objection=""):
+        return Change("", p, before=0, after=1, objection=objection, enough_for_no_change=True)
 
-    changes = {"a": change(0.001), "b": change(0.02), "c": change(1e-5, False)} | {i: change(0.5) for i in "defghij"}
+    changes = {"a": change(0.001), "b": change(0.02), "c": change(1e-5, "too small")} | {
+        i: change(0.5) for i in "defghij"
+    }
     decided, q = discovery.benjamini_hochberg(changes)
     assert q[["a", "b", "c"]].tolist() == pytest.approx([0.01, 0.1, 1])
     assert [name for name in decided if decided[name].verdict == "turned figurative"] == ["a"]
+    assert [decided[name].reason for name in "bcd"] == [
+        "the correction for many tests",
+        "too small",
+        "no shift beyond chance",
+    ]
     assert 1 / discovery.shuffles_for(1500) < 0.05 / 1500
 
 

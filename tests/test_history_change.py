@@ -7,7 +7,7 @@ import pytest
 from history_uses import sizes_of, turning, uses_of
 from scipy.stats import binomtest
 
-from compound_drift.meaning import change, evidence, groups, sampling, shares
+from compound_drift.meaning import change, confounders, evidence, groups, sampling, shares
 from compound_drift.meaning.change import find_change
 from compound_drift.meaning.evidence import ErrorRates
 
@@ -15,13 +15,17 @@ PERFECT = ErrorRates()
 
 
 def documents(years, scores, labelled=0.0):
-    return pd.DataFrame({"year": years, "score": np.asarray(scores, float), "labelled": labelled})
+    return pd.DataFrame({"year": years, "score": np.asarray(scores, float), "labelled": labelled}).reset_index(
+        names="work"
+    )
 
 
 def judged(rows):
     uses = uses_of(rows)
     kinds = np.array([row[1] for row in rows])
-    return uses.assign(label="", figurative=1.0 * (kinds == "figurative"), other=1.0 * (kinds == "other"))
+    return uses.assign(
+        label="", checked=False, figurative=1.0 * (kinds == "figurative"), other=1.0 * (kinds == "other")
+    )
 
 
 def test_a_doubtful_use_counts_for_both_kinds():
@@ -161,16 +165,16 @@ def by_genre(cells):
     kept = evidence.counted(uses.assign(group=groups.group_of(uses["fields"], "genre")))
     found = find_change(evidence.documents(kept), PERFECT)
     assert found.verdict == "turned figurative"
-    return groups.within_groups(evidence.documents(kept, "group"), found)
+    return confounders.within_groups(evidence.documents(kept, "group"), found.year)
 
 
 def test_a_change_holds_within_genres_or_is_genre_or_cannot_be_told_from_it():
     holds = by_genre({("a", 1850): (20, 0), ("a", 1950): (0, 20), ("b", 1850): (10, 0), ("b", 1950): (2, 8)})
-    assert holds.verdict == groups.HOLDS and holds.change == pytest.approx((10 * 1 + 5 * 0.8) / 15)
+    assert holds.verdict == confounders.HOLDS and holds.change == pytest.approx((10 * 1 + 5 * 0.8) / 15)
     genre = by_genre({("a", 1850): (40, 0), ("a", 1950): (8, 0), ("b", 1850): (0, 8), ("b", 1950): (0, 40)})
-    assert genre.verdict == groups.EXPLAINED and genre.change == 0
-    assert by_genre({("a", 1850): (40, 0), ("b", 1950): (0, 40)}).verdict == groups.CONFOUNDED
-    assert by_genre({("a", 1850): (40, 0), ("a", 1950): (1, 0), ("b", 1950): (0, 40)}).verdict == groups.CONFOUNDED
+    assert genre.verdict == confounders.EXPLAINED and genre.change == 0
+    assert by_genre({("a", 1850): (40, 0), ("b", 1950): (0, 40)}).verdict == confounders.CONFOUNDED
+    assert by_genre({("a", 1850): (40, 0), ("a", 1950): (1, 0), ("b", 1950): (0, 40)}).verdict == confounders.CONFOUNDED
 
 
 def test_a_groups_frequency_is_in_its_own_words():

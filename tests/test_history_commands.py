@@ -7,7 +7,7 @@ import shutil
 import pandas as pd
 import pytest
 import typer
-from history_uses import SENTENCES, plain_models, turning
+from history_uses import plain_models, sentence_of, turning
 from matplotlib.figure import Figure
 from typer.testing import CliRunner
 
@@ -24,7 +24,7 @@ def corpus(tmp_path, monkeypatch):
             "id": f"text{year}",
             "year": year,
             "genre": ("news", "fiction")[i % 2],
-            "text": "gold mine".join(SENTENCES[kind]),
+            "text": "gold mine".join(sentence_of(kind, i)),
         }
         for i, (year, kind) in enumerate(turning())
     ]
@@ -57,6 +57,19 @@ def test_history_prints_a_sentence_a_compound_and_takes_its_own_sheet_back(corpu
     uses.assign(label="Literal").to_csv("out/uses.csv", sep=";", index=False)
     assert invoke(*arguments, "--labels", "out/uses.csv")[0].startswith("gold mine was literal from the start")
     assert set(pd.read_csv("out/uses.csv", sep=";")["label"]) == {"Literal"}
+
+
+@pytest.mark.parametrize("command", [["history", "gold mine"], ["discover"], ["atlas", "--list", "list.txt"]])
+def test_text_in_another_language_stops_the_run_unless_the_language_is_given(corpus, tmp_path, command):
+    texts = [
+        {"year": 1900 + i, "text": f"Die gold mine Nummer {i} ist alt und sie liegt in der Nähe."} for i in range(20)
+    ]
+    (corpus / "texts.jsonl").write_text("\n".join(map(json.dumps, texts)))
+    (tmp_path / "list.txt").write_text("gold mine")
+    with pytest.raises(StudyError, match="looks like German.*--language de"):
+        invoke(command[0], corpus, *command[1:])
+    if command != ["discover"]:
+        assert invoke(command[0], corpus, *command[1:], "--language", "en")[-1].endswith("index.html")
 
 
 def test_the_page_says_what_was_not_counted(corpus):

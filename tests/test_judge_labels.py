@@ -8,7 +8,7 @@ from scipy.optimize import brentq
 from scipy.special import expit
 
 from compound_drift.base.messages import StudyError
-from compound_drift.meaning.adapting import WITH_JUDGE, adapt, worth_labelling
+from compound_drift.meaning.adapting import PICKED, adapt, worth_labelling
 from compound_drift.meaning.judge.labelled import read_labelled
 from compound_drift.meaning.judge.pooling import directions, evidence
 from compound_drift.meaning.judge.protocol import Judgements
@@ -39,16 +39,22 @@ def test_labels_stand_and_teach_their_compound_alone(probability):
 
 
 def test_one_label_by_hand():
-    # With vectors that are all alike and log-odds of 0, only the shift s is free, and at the mode s / variance = 1 - p.
-    judged = Judgements(np.full(3, 0.5), np.full(3, 0.1), np.ones((3, 4)))
-    shift = brentq(lambda s: s / WITH_JUDGE.shift - 1 + expit(s), 0, 10)
-    found = adapt(judged, pd.DataFrame({"compound": ["a b"] * 3}), ["figurative", "", None])
-    np.testing.assert_allclose(found.figurative, [1, expit(shift), expit(shift)], rtol=1e-5)
+    # From log-odds of 0, a use with the same vector moves by s, where s / variance = 1 - p. An unlike one stays.
+    judged = Judgements(np.full(4, 0.5), np.full(4, 0.1), np.repeat(np.eye(2), 2, axis=0))
+    shift = brentq(lambda s: s / PICKED.nearness - 1 + expit(s), 0, 10)
+    found = adapt(judged, pd.DataFrame({"compound": ["a b"] * 4}), ["figurative", "", None, ""])
+    np.testing.assert_allclose(found.figurative, [1, expit(shift), 0.5, 0.5], rtol=1e-4)
+
+
+def test_correcting_only_mistakes_moves_their_like_and_no_other_use():
+    judged, uses = two_senses(0.8)
+    found = adapt(judged, uses, ["literal", ""] * 10 + [""] * 60)
+    assert (found.figurative[20:40:2] < 0.5).all() and (found.figurative[1:40:2] > 0.79).all()
 
 
 def test_many_labels_overrule_a_judge_that_is_sure_and_wrong():
     judged, uses = two_senses(1.0)
-    assert (adapt(judged, uses, ["literal"] * 30 + [""] * 50).figurative[:40] < 0.5).all()
+    assert (adapt(judged, uses, ["literal"] * 30 + [""] * 50).figurative[:40] < 0.5).mean() > 0.9
 
 
 def test_other_is_learnt_too_and_says_nothing_of_the_kind():

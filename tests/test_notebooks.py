@@ -91,13 +91,14 @@ def test_the_overview_reads_the_published_answers(tmp_path):
 
 EXPLORING = """
 history_page_, measures_page_ = (panel.children[-1] for panel in (history_panel, measures_panel))
-assert "<mark>" in history_page_.value and "<img" in measures_page_.value and "neighbours" in measures_page_.value
+assert "by the model alone" in history_page_.value, history_page_.value[-900:]
+assert "<img" in measures_page_.value and "neighbours" in measures_page_.value, measures_page_.value[-900:]
 before = history_page_.value
 rows, buttons = labelling.children[0].children[0].children
 for row in rows.children[1::2]:
     row.children[0].value = "other"
 buttons.children[2].click()
-assert history_page_.value != before and "left out as names" in history_page_.value
+assert history_page_.value != before and "your 5 labels" in history_page_.value
 
 approach_box.value, others_box.value = "word2vec", {unlisted!r}
 assert "trained again" in measures_page_.value

@@ -2,6 +2,7 @@
 
 import json
 import random
+from dataclasses import replace
 
 import pytest
 from corpus_files import Text, sentence, stored, write_corpus
@@ -13,7 +14,7 @@ from compound_drift.base.settings import Slices
 from compound_drift.cli import app
 from compound_drift.text.compounds.joining import JoinedCorpus
 from compound_drift.text.compounds.names import Target, compound_name
-from compound_drift.text.compounds.search import candidates, search
+from compound_drift.text.compounds.search import search
 from compound_drift.text.compounds.uses import COLUMNS
 from compound_drift.text.corpus import raw, sieve
 from compound_drift.text.language import tagger
@@ -170,24 +171,28 @@ def test_german_compounds_are_closed_and_inflected(tmp_path):
     assert "written apart" in found.missed["reason"].item()
 
 
+def candidates(corpus, most=100, lasting=False):
+    return replace(corpus, jobs=1).candidates(most, lasting)
+
+
 def test_candidates_are_common_nouns_that_belong_together(tmp_path):
     filler = "The old man saw an old dog, an old house and a man. " * 3 + "It was so, and we were there. " * 60
     texts = [f"{filler} Hampton Court has a coffee house and red tape. {n}" for n in range(3)]
     path = json_lines(tmp_path, [*texts, "We left the coffee houses and the gold chain."])
-    assert candidates(open_corpus(path).settings, Cache(tmp_path / "cache"), 1) == ["coffee house", "red tape"]
-    assert candidates(open_corpus(path).settings, Cache(tmp_path / "cache"), 1, most=1) == ["coffee house"]
-    assert candidates(open_corpus(json_lines(tmp_path, ["It was so."])).settings, Cache(tmp_path / "cache"), 1) == []
+    assert candidates(open_corpus(path)) == ["coffee house", "red tape"]
+    assert candidates(open_corpus(path), most=1) == ["coffee house"]
+    assert candidates(open_corpus(json_lines(tmp_path, ["It was so."]))) == []
 
 
 def test_german_candidates_part_into_words_of_the_corpus(tmp_path):
     path = json_lines(tmp_path, ["Die Person sah die Haustür. Das Haus hat eine Tür und einen Mantel. " * 2])
-    assert candidates(open_corpus(path, "de").settings, Cache(tmp_path / "cache"), 1) == ["Haustür"]
+    assert candidates(open_corpus(path, "de")) == ["Haustür"]
 
 
 def test_lasting_candidates_are_nouns_of_many_decades(tmp_path):
     filler = "It was so, and we were there. " * 200
     texts = [f"{filler} It has a coffee house and red tape. {n}" for n in range(4)]
-    corpus = open_corpus(json_lines(tmp_path, [*texts, "It has a kitchen door. " * 9])).settings
-    assert candidates(corpus, Cache(tmp_path / "cache"), 1) == ["kitchen door", "coffee house", "red tape"]
-    assert candidates(corpus, Cache(tmp_path / "cache"), 1, 3, True) == ["coffee house", "kitchen door", "red tape"]
-    assert candidates(corpus, Cache(tmp_path / "cache"), 1, 2, True) == ["coffee house", "kitchen door"]
+    corpus = open_corpus(json_lines(tmp_path, [*texts, "It has a kitchen door. " * 9]))
+    assert candidates(corpus) == ["kitchen door", "coffee house", "red tape"]
+    assert candidates(corpus, 3, True) == ["coffee house", "kitchen door", "red tape"]
+    assert candidates(corpus, 2, True) == ["coffee house", "kitchen door"]

@@ -15,7 +15,7 @@ from compound_drift.meaning.groups import field_named
 from compound_drift.meaning.judge.protocol import Judgements
 from compound_drift.meaning.judge.trained import TrainedJudge, vectors_alone
 from compound_drift.meaning.judged import judge_sample
-from compound_drift.meaning.labels import Given, label_files, read_labels
+from compound_drift.meaning.labels import NO_LABELS, Given, read_labels
 from compound_drift.meaning.models import Models, load_models
 from compound_drift.meaning.sampling import MOST_JUDGED
 from compound_drift.show.history.result import History, Subject, history_of
@@ -44,8 +44,9 @@ def history(
     corpus: a file, a folder, a study, or "public".
     compounds: one, or several, in any spelling.
     labels: your own, as files or a data frame with `use` and `label`, or a mapping from the one to the other.
-    by: a field of the documents, such as genre, within whose groups a change is checked.
-    language: `en` or `de`, in place of the study's.
+    by: a field of the documents, such as genre, whose groups get shares and verdicts of their own.
+        A change is checked against every field in any case.
+    language: `en` or `de`, in place of the study's. Without it, text in another language is refused.
     sample: the most uses of each compound to judge.
     cache: where finished work is kept.
     jobs: cores to use; all by default.
@@ -58,7 +59,7 @@ def history(
         raise StudyError(f"The sample is {sample}, but must be 1 or more.")
     if labels is not None and not given:
         notice("No label is filled in, so none is used. Was the sheet saved?")
-    found = opened.search([compounds] if isinstance(compounds, str) else list(compounds))
+    found = opened.search([compounds] if isinstance(compounds, str) else list(compounds), to_judge=True)
     for note in found.notes():
         notice(note)
     if by is not None:
@@ -76,7 +77,7 @@ def history(
     )
     not_counted = pd.Series(found.notes(), found.missed["compound"], str).groupby(level=0).agg(" ".join)
     subject = Subject(judged, models, opened.name, opened.settings.note, not_counted.to_dict())
-    return history_of(subject, given, by, label_files(labels))
+    return history_of(subject, given, by)
 
 
 def discover(
@@ -94,7 +95,7 @@ def discover(
     """
     opened, models = open_corpus(corpus, language, cache, jobs), load_models(models)
     _, screened = discovery.screen_corpus(opened, models, by)
-    return history_of(Subject(screened, models, opened.name, opened.settings.note, {}), {}, by)
+    return history_of(Subject(screened, models, opened.name, opened.settings.note, {}), NO_LABELS, by)
 
 
 def judge_uses(

@@ -64,7 +64,7 @@ def history(
     corpus: Corpus,
     compounds: Annotated[list[str] | None, typer.Argument(metavar="[COMPOUND]...", help='Such as "gold mine".')] = None,
     listed: Listed = None,
-    labels: Annotated[list[Path] | None, typer.Option(help="uses.xlsx or uses.csv, with your labels in it.")] = None,
+    labels: Annotated[list[Path] | None, typer.Option(help="uses.xlsx or check.xlsx, with your labels in it.")] = None,
     by: By = None,
     out: Out = Path("results/history"),
     sample: Annotated[int, typer.Option(min=1, help="The most uses of a compound to judge.")] = 500,
@@ -117,6 +117,7 @@ def atlas(
         bool, typer.Option("--quote-all", help="Quote every document, whatever its field `terms` says.")
     ] = False,
     out: Out = Path("results/atlas"),
+    language: Language = None,
     cache: Cache = None,
     jobs: Jobs = None,
     models: Models = None,
@@ -131,8 +132,9 @@ def atlas(
         arguments += [flag, str(value)] if value else []
     arguments += ["--out", str(out)]
     arguments += ["--quote-all"] if quote_all else []
+    arguments += ["--language", language] if language else []
     arguments += ["--models", str(models)] if models else []
-    opened, loaded = open_corpus(corpus, None, cache, jobs), load_models(models or context.obj)
+    opened, loaded = open_corpus(corpus, language, cache, jobs), load_models(models or context.obj)
     made, page = publish_atlas(
         opened, loaded, located(out), listed or (), by, readings, quote_all, shlex.join(arguments)
     )

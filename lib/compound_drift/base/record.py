@@ -1,9 +1,11 @@
 """The record of the files that were written in a folder of results, in each of its stored formats."""
 
 import json
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from compound_drift.base.cache import file_digest
 from compound_drift.base.messages import StudyError
 
 RECORD, FORMAT_VERSION = ".written.json", 2
@@ -48,6 +50,16 @@ def read_record(folder: Path) -> Record:
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         checked = {}
     return Record(_without_checksums(folder) | checked)
+
+
+def edited_files(folder: Path, usual: Collection[str]) -> list[str]:
+    """The written files of some usual names that have been changed since."""
+    entries = {
+        name: entry for name, entry in read_record(folder).files.items() if entry.usual in usual and entry.sha256
+    }
+    return [
+        name for name in entries if (folder / name).is_file() and file_digest(folder / name) != entries[name].sha256
+    ]
 
 
 def _without_checksums(folder: Path) -> dict[str, Entry]:

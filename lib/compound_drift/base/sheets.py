@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import zlib
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -39,6 +39,7 @@ class Sheet:
     wanted: Collection[str]
     rows: Callable[[], Iterable[Row]]
     bare: bool = False  # a list without a header
+    titles: Sequence[str] = ()  # the header as it was typed
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -119,7 +120,7 @@ def read_sheet(
     for i, column in enumerate(columns):
         if column and column in columns[:i]:
             raise StudyError(f"{name}, line {header.line}: two columns are called {column!r}. Rename or remove one.")
-    return Sheet(name, tuple(columns), wanted, rows)
+    return Sheet(name, tuple(columns), wanted, rows, titles=header.cells)
 
 
 def _hits(cells: list[str], wanted: Collection[str]) -> int:

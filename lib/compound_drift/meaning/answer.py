@@ -6,14 +6,19 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from compound_drift.base.sheets import column_name
+from compound_drift.base.wording import and_list
 from compound_drift.meaning import examples, groups, shares, verdicts
 from compound_drift.meaning.adapting import worth_labelling
 from compound_drift.meaning.change import Change
+from compound_drift.meaning.evidence import counted
 from compound_drift.meaning.judge.protocol import ErrorRates, Judgements
 from compound_drift.meaning.judged import JudgedUses
-from compound_drift.meaning.labels import Label
+from compound_drift.meaning.labels import EARLIER_LABEL, NO_LABELS, Labels
 from compound_drift.meaning.models import Models
+from compound_drift.meaning.placing import TEXT, Placed
 from compound_drift.meaning.rating import columns as rating
+from compound_drift.meaning.sampling import in_random_order
+from compound_drift.meaning.sentences import sentence
 from compound_drift.text.language import get_language
 
 USE_COLUMNS = ["use", "compound", "year", "before", "match", "after", "label", "figurative", "other", "document"]
@@ -33,6 +38,9 @@ class Answer:
     examples: pd.DataFrame
     words: pd.DataFrame  # the keywords of each kind of use
     groups: pd.DataFrame  # a verdict for each compound within each group
+    check: pd.DataFrame  # the sheet of the blind check
+    counted: pd.DataFrame  # the uses behind the shares, as `evidence.counted` gives them
+    placed: Placed  # what the labels came to
     by: str | None
     notes: tuple[str, ...]
 
@@ -47,17 +55,16 @@ class Answer:
     __repr__ = __str__
 
 
-def answer(
-    judged: JudgedUses, labels: Mapping[str, Label] | None = None, by: str | None = None, rate: Models | None = None
-) -> Answer:
+def answer(judged: JudgedUses, labels: Labels = NO_LABELS, by: str | None = None, rate: Models | None = None) -> Answer:
     """Each compound's history. Nothing is searched or judged.
 
     labels: the user's, from `read_labels`.
-    by: a field of the documents, within whose groups a change is checked.
+    by: a field of the documents, whose groups get shares and verdicts of their own.
     rate: the models with which to predict each compound's ratings, if those are wanted.
     """
-    uses = judged.with_labels(labels or {})
-    found = tabulate(judged, _with_priority(uses, judged), by)
+    placed = judged.placed(labels)
+    uses = judged.with_labels(placed.label)
+    found = tabulate(judged, _with_priority(uses, judged), placed, by)
     if rate is None:
         return found
     rated = found.verdicts.join(rating.ratings(uses, judged, rate))
@@ -78,6 +85,7 @@ def _with_priority(uses: pd.DataFrame, judged: JudgedUses) -> pd.DataFrame:
 def tabulate(
     judged: JudgedUses,
     uses: pd.DataFrame,
+    placed: Placed,
     by: str | None = None,
     changes: Mapping[str, Change] | None = None,
     quoted: Collection[str] | None = None,
@@ -90,7 +98,7 @@ def tabulate(
     errors, corpus_sizes = judged.errors or ErrorRates(), judged.corpus_sizes
     if by is not None:
         by = groups.field_named(by, corpus_sizes["fields"])
-        uses = uses.assign(group=groups.group_of(uses["fields"], by))
+        uses = uses.assign(group=groups.group_of(uses["fields"], by, corpus_sizes["fields"]))
         corpus_sizes = corpus_sizes.assign(group=groups.group_of(corpus_sizes["fields"], by))
     rows, group_rows = [], []
     quotations = [pd.DataFrame(columns=examples.EXAMPLE_COLUMNS)]
@@ -99,16 +107,17 @@ def tabulate(
     uses_of = dict(iter(uses.groupby("compound")))
     for compound in judged.compounds:
         own_uses = uses_of.get(compound, uses.head(0))
-        rows.append({"compound": compound} | verdicts.verdict_row(own_uses, errors, (changes or {}).get(compound)))
+        change = changes[compound] if changes else verdicts.change_in(own_uses, errors, judged.width)
+        rows.append({"compound": compound} | verdicts.verdict_row(own_uses, change, judged.width, by))
         for group, in_group in own_uses.groupby("group") if by else ():
-            row = verdicts.verdict_row(in_group.drop(columns="group"), errors)
+            row = verdicts.group_row(in_group, errors, judged.width, change)
             group_rows.append({"compound": compound, "group": group} | row)
         if quoted is None or compound in quoted:
             clear = examples.clear_uses(own_uses)
             quotations.append(examples.examples(clear, judged.judgements.vectors))
             keywords.append(examples.keywords(clear, get_language(judged.language)))
     table = verdicts.verdict_table(rows, verdicts.WITHIN_COLUMNS if by else [])
-    table["sentence"] = [verdicts.sentence(row, by, judged.errors is not None) for row in table.to_dict("records")]
+    table["sentence"] = [sentence(row, by, judged.errors is not None) for row in table.to_dict("records")]
     return Answer(
         verdicts=table,
         shares=shares.shares(uses, corpus_sizes, list(judged.compounds), errors),
@@ -116,8 +125,11 @@ def tabulate(
         examples=pd.concat(quotations, ignore_index=True).infer_objects(),
         words=pd.concat(keywords, ignore_index=True).infer_objects(),
         groups=verdicts.verdict_table(group_rows, ["group"])[["compound", "group", *verdicts.COLUMNS[1:]]],
+        check=_check_sheet(uses, judged.compounds),
+        counted=counted(uses),
+        placed=placed,
         by=by,
-        notes=(DATES_NOTE, _judge_note(judged)),
+        notes=(DATES_NOTE, _judge_note(judged), *_labellers_notes(placed)),
     )
 
 
@@ -130,8 +142,23 @@ def _judge_note(judged: JudgedUses) -> str:
     return (
         f"Unlabelled uses are judged by a model. On held-out, model-labelled uses it takes "
         f"{errors.false_figurative:.0%} of the literal for figurative and {errors.false_literal:.0%} of the figurative "
-        "for literal, and it can misread a whole compound, so read the sentences."
+        "for literal, and it can misread a whole compound. For a verdict that holds however wrong it is, label "
+        "check.xlsx and pass it to `history` with --labels."
     )
+
+
+def _labellers_notes(placed: Placed) -> tuple[str, ...]:
+    if placed.disputed.empty:
+        return placed.agreement
+    listed = f"Disputed, and listed in disputed.csv: {and_list(list(placed.disputed['use']), 10)}."
+    return (*placed.agreement, f"{listed} Such a use has the majority's label, or else none.")
+
+
+def _check_sheet(uses: pd.DataFrame, compounds: Sequence[str]) -> pd.DataFrame:
+    """Shuffled, and with nothing that could lead the reader."""
+    drawn = in_random_order(uses[uses["drawn"]])
+    drawn = drawn.iloc[pd.Index(compounds).get_indexer(drawn["compound"]).argsort(kind="stable")]
+    return drawn[["use", *TEXT]].assign(label="").reset_index(drop=True)
 
 
 def _sheet(uses: pd.DataFrame, compounds: Sequence[str]) -> pd.DataFrame:
@@ -144,7 +171,7 @@ def _sheet(uses: pd.DataFrame, compounds: Sequence[str]) -> pd.DataFrame:
     sheet = {name: uses[name] for name in USE_COLUMNS}
     for name, values in groups.field_table(uses["fields"]).items():
         # A field called `label` must not pass for the user's, nor one called `=A1` for a formula.
-        while not name[:1].isalnum() or column_name(name) in map(column_name, sheet):
+        while not name[:1].isalnum() or column_name(name) in [*map(column_name, sheet), EARLIER_LABEL]:
             name = f"document_{name}"
         sheet[name] = values
     return pd.DataFrame(sheet).reset_index(drop=True)

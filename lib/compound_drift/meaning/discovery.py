@@ -1,6 +1,6 @@
 """Which of many compounds changed, with the false discovery rate controlled."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -16,17 +16,19 @@ from compound_drift.meaning.answer import TO_LABEL, Answer, tabulate
 from compound_drift.meaning.change import (
     LEAST_FOR_NO_CHANGE,
     LEVEL,
+    NOT_TESTED,
     TURNED,
     Change,
     best_split_loglik,
     cuts,
-    find_change,
 )
+from compound_drift.meaning.confounders import EXPLAINED
 from compound_drift.meaning.judge.protocol import ErrorRates, Judge, Judgements
-from compound_drift.meaning.judged import JudgedUses
-from compound_drift.meaning.labels import Label
+from compound_drift.meaning.judged import JudgedUses, compounds_in_doubt
+from compound_drift.meaning.labels import NO_LABELS, Labels
 from compound_drift.meaning.models import Models
 from compound_drift.meaning.shares import slice_width
+from compound_drift.meaning.verdicts import change_in
 from compound_drift.text.compounds.names import Target
 from compound_drift.text.compounds.search import Found
 from compound_drift.text.language import get_language
@@ -35,6 +37,8 @@ from compound_drift.text.question import OpenCorpus
 FALSE_DISCOVERIES = 0.05
 FIRST_LOOK, SECOND_LOOK = 20, 120  # uses of each compound
 LEAST_OF_EACH_KIND = 1.5  # uses in the first look, for a second
+# Why a compound is not tested.
+SCREENED_OUT, OVER_BUDGET = "a first look found nearly all uses of one kind", "likelier changes used up the budget"
 
 
 class Scope(NamedTuple):
@@ -61,7 +65,7 @@ class TooSmall(StudyError):
 class Screened(JudgedUses):
     """A few judged uses of many compounds, and more of the promising ones."""
 
-    second_look: frozenset[str]  # only these can get a change
+    untested: dict[str, str]  # why some compounds got no second look
     left_out: int  # how many rarer compounds were not looked at
 
 
@@ -98,16 +102,17 @@ def promising(judged: pd.DataFrame) -> list[str]:
 def benjamini_hochberg(changes: dict[str, Change]) -> tuple[dict[str, Change], pd.Series]:
     """The verdicts at the false discovery rate, and the q-values, over all the compounds that were looked at.
 
-    One that was screened out, or whose change is too small to matter, counts with p = 1. Raising a p-value keeps it
+    One that was not tested, or whose change is too small to matter, counts with p = 1. Raising a p-value keeps it
     valid, whereas dropping compounds by how they look would not keep the rate.
     """
-    p = [change.p if change.matters else 1.0 for change in changes.values()]
+    p = [change.p if change.p <= 1 and not change.objection else 1.0 for change in changes.values()]
     q = pd.Series(np.atleast_1d(false_discovery_control(p)), list(changes))
     decided = {
         compound: change.decided(q[compound] <= FALSE_DISCOVERIES and change.p <= LEVEL)
         for compound, change in changes.items()
+        if change.verdict != NOT_TESTED
     }
-    return decided, q
+    return changes | decided, q
 
 
 def shuffles_for(looked_at: int) -> int:
@@ -138,13 +143,15 @@ def screen(
     looked_at = testable[: scope.most]
     uses = uses[uses["compound"].isin(looked_at)]
     in_groups = groups.group_of(uses["fields"], by) if by else None
-    uses = uses.assign(turn=sampling.turns(uses, slice_width(corpus_sizes["year"]), in_groups))
+    turns = sampling.turns(uses, width := slice_width(corpus_sizes["year"]))
+    uses = uses.assign(turn=sampling.turns(uses, width, in_groups) if by else turns, drawn=turns < sampling.CHECKED)
     uses["round"] = uses["turn"] >= FIRST_LOOK
 
     sample = uses[~uses["round"]]
     judgements = judge(sample, cache, jobs)
     likeliest = promising(sample.assign(label="", figurative=judgements.figurative, other=judgements.other))
-    costs = uses["compound"].value_counts().clip(upper=SECOND_LOOK)[likeliest]
+    sizes = uses["compound"].value_counts()
+    costs = sizes.clip(upper=SECOND_LOOK)[likeliest]
     second_look = frozenset(costs.index[costs.cumsum() <= scope.budget])
     if second_look:
         more = uses[uses["compound"].isin(second_look) & (uses["turn"] < SECOND_LOOK)]
@@ -153,8 +160,13 @@ def screen(
         judgements = Judgements(*(np.concatenate([second, first[seen_once]]) for second, first in looks))
         sample = pd.concat([more, sample[seen_once]])
     uses = pd.concat([sample, uses.drop(sample.index)], ignore_index=True)
-    left_out = len(testable) - len(looked_at)
-    return Screened(uses, judgements, looked_at, corpus_sizes, language, judge.errors, second_look, left_out)
+    untested = {
+        compound: OVER_BUDGET if compound in costs else SCREENED_OUT
+        for compound in looked_at
+        if compound not in second_look and sizes[compound] > FIRST_LOOK
+    }
+    doubted, left_out = compounds_in_doubt(sample, judgements, judge, cache, jobs), len(testable) - len(looked_at)
+    return Screened(uses, judgements, looked_at, corpus_sizes, language, judge.errors, doubted, untested, left_out)
 
 
 def screen_corpus(
@@ -171,32 +183,42 @@ def screen_corpus(
     ]
     if not compounds:
         raise TooSmall
-    found = corpus.search(compounds)
+    found = corpus.search(compounds, to_judge=True)
     work: dict = {"language": corpus.language, "cache": corpus.cache, "jobs": corpus.jobs}
     return found, screen(found.uses, found.corpus_sizes, models.judge, by, scope, **work)
 
 
 def discoveries(
-    screened: Screened, labels: Mapping[str, Label] | None = None, by: str | None = None, with_examples: bool = True
+    screened: Screened, labels: Labels = NO_LABELS, by: str | None = None, with_examples: bool = True
 ) -> Answer:
     """The verdicts on screened compounds, the clearest change first. Nothing is searched or judged."""
-    uses = screened.with_labels(labels or {})
+    placed = screened.placed(labels)
+    uses = screened.with_labels(placed.label)
     errors, shuffles = screened.errors or ErrorRates(), shuffles_for(len(screened.compounds))
     changes = {}
     for compound, own_uses in uses.groupby("compound"):
-        change = find_change(evidence.documents(evidence.counted(own_uses)), errors, shuffles)
-        changes[compound] = change if compound in screened.second_look else replace(change, matters=False)
+        if compound in screened.untested and not own_uses["checked"].any():
+            changes[compound] = Change(NOT_TESTED, reason=screened.untested[compound])
+        else:
+            changes[compound] = change_in(own_uses, errors, screened.width, shuffles)
     changes, q = benjamini_hochberg(changes)
     changed = [compound for compound, change in changes.items() if change.verdict in TURNED]
     changed.sort(key=lambda compound: -changes[compound].least_size)
     order = changed + list(q.drop(changed).sort_values(kind="stable").index)
 
     uses = uses.assign(stage=TO_LABEL, rank=uses["turn"])
-    found = tabulate(replace(screened, compounds=order), uses, by, changes, changed if with_examples else ())
-    left_out = f" ({screened.left_out:,} rarer ones were not)" if screened.left_out else ""
-    summary = (
-        f"Of the {plural(len(order), 'compound')} that were looked at{left_out}, {len(changed):,} changed, at a false "
-        f"discovery rate of {FALSE_DISCOVERIES:.0%}. That rate is of changes that chance made; it does not cover a "
-        "shift of genre or topic that misleads the judge."
+    found = tabulate(replace(screened, compounds=order), uses, placed, by, changes, changed if with_examples else ())
+    table = found.verdicts.assign(q=q[order].to_numpy())
+    table = table.sort_values("verdict", key=lambda verdict: ~verdict.isin(TURNED), kind="stable", ignore_index=True)
+    return replace(found, verdicts=table, notes=(_summary(table, screened.left_out), *found.notes))
+
+
+def _summary(verdicts: pd.DataFrame, left_out: int) -> str:
+    counts = verdicts["verdict"].value_counts().reindex([*TURNED, EXPLAINED, NOT_TESTED], fill_value=0)
+    rarer = f" ({left_out:,} rarer ones were not)" if left_out else ""
+    return (
+        f"Of the {plural(len(verdicts), 'compound')} that were looked at{rarer}, {counts[list(TURNED)].sum():,} "
+        f"changed, at a false discovery rate of {FALSE_DISCOVERIES:.0%}. A field of the documents explains "
+        f"{counts[EXPLAINED]:,} more, and {counts[NOT_TESTED]:,} were not tested. The rate is of changes that chance "
+        "made; it does not cover a shift of topic that misleads the judge."
     )
-    return replace(found, verdicts=found.verdicts.assign(q=q[order].to_numpy()), notes=(summary, *found.notes))

@@ -1,4 +1,4 @@
-"""What judged uses say, and how far they can be believed: the document is the unit, and the judge errs."""
+"""What judged uses say, and how far they can be believed: the work is the unit, and the judge errs."""
 
 import numpy as np
 import pandas as pd
@@ -37,14 +37,18 @@ def units(uses: pd.DataFrame) -> pd.Series:
 
 
 def counted(uses: pd.DataFrame) -> pd.DataFrame:
-    """The uses that are literal or figurative, with their `score`, their `unit`, and whether they are `labelled`."""
+    """The uses that are literal or figurative, with their `score`, their `unit`, and whether they are `labelled`.
+
+    If they come without a `work`, each document is one.
+    """
     uses = uses[uses["figurative"].notna() & ~is_other(uses)]
-    return uses.assign(score=score(uses["figurative"].to_numpy(float)), unit=units(uses), labelled=uses["label"] != "")
+    uses = uses.assign(score=score(uses["figurative"].to_numpy(float)), unit=units(uses), labelled=uses["label"] != "")
+    return uses if "work" in uses else uses.assign(work=uses["unit"])
 
 
 def documents(uses: pd.DataFrame, *also: str) -> pd.DataFrame:
-    """A row for each document of some counted uses, in order of time, with its mean `score` and `labelled`."""
-    return uses.groupby(["year", "unit", *also], as_index=False)[["score", "labelled"]].mean()
+    """A row for each work and year of some counted uses, in order of time, with its mean `score` and `labelled`."""
+    return uses.groupby(["year", "work", *also], as_index=False)[["score", "labelled"]].mean()
 
 
 def wilson_interval(share: np.ndarray, size: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -68,6 +72,7 @@ def share_interval(
     low, high = wilson_interval(share, size)
     added = errors.false_figurative * (1 - labelled)
     hidden = errors.false_literal * (1 - labelled)
+    added, hidden = np.minimum([added, hidden], 0.999)  # a judge that always errs leaves the whole range
     return np.clip((low - added) / (1 - added), 0, share), np.clip(high / (1 - hidden), share, 1)
 
 

@@ -25,7 +25,8 @@ def clear_uses(uses: pd.DataFrame) -> pd.DataFrame:
     """The uses that count wholly for one `kind`, and whether they are still `unsure`."""
     clear = counted(uses).query("score == 0 or score == 1")
     confidence = np.maximum(clear["figurative"], 1 - clear["figurative"]) * (1 - clear["other"])
-    return clear.assign(kind=np.where(clear["score"] == 1, FIGURATIVE, LITERAL), unsure=confidence < CONFIDENT)
+    unsure = (confidence < CONFIDENT) | (clear["in_doubt"] & ~clear["labelled"])
+    return clear.assign(kind=np.where(clear["score"] == 1, FIGURATIVE, LITERAL), unsure=unsure)
 
 
 def _distances_from_centre(rows: pd.Index, vectors: np.ndarray) -> pd.Series:

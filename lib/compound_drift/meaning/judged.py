@@ -1,42 +1,78 @@
 """Judged uses: the slow part of a history, from which any labels or grouping give a verdict at once."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from compound_drift.base.cache import Cache
-from compound_drift.meaning import sampling
+from compound_drift.meaning import check, sampling
 from compound_drift.meaning.adapting import adapt
+from compound_drift.meaning.judge.doubt import in_doubt
 from compound_drift.meaning.judge.protocol import FIGURATIVE, LITERAL, OTHER, ErrorRates, Judge, Judgements
-from compound_drift.meaning.labels import Label, label_column
+from compound_drift.meaning.labels import NO_LABELS, Labels
+from compound_drift.meaning.placing import Placed, place
 from compound_drift.meaning.shares import slice_width
+from compound_drift.meaning.works import varied_fields, works
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class JudgedUses:
     """Some compounds' uses in a corpus, of which the first rows have been judged."""
 
-    uses: pd.DataFrame  # a table of uses, with each one's `turn` in the sampler's queue
+    uses: (
+        pd.DataFrame
+    )  # a table of uses, with each one's `turn` in the sampler's queue, and if it is `drawn` for a check
     judgements: Judgements  # of the first rows
     compounds: Sequence[str]
     corpus_sizes: pd.DataFrame  # the running `words` of each `year` and set of `fields`
     language: str
     errors: ErrorRates | None  # None if the judge does not know the language
+    doubted: frozenset[str]  # the compounds on which the judge's two ways of reading disagree
 
-    def with_labels(self, labels: Mapping[str, Label]) -> pd.DataFrame:
-        """The uses with `label`, `figurative` and `other`. A label stands, and corrects the judge on like uses."""
-        label = label_column(labels, self.uses, self.compounds)
-        uses = self.uses.assign(
-            label=label,
-            figurative=label.map({LITERAL: 0.0, FIGURATIVE: 1.0}).astype(float),
-            other=label.map({LITERAL: 0.0, FIGURATIVE: 0.0, OTHER: 1.0}).astype(float),
-        )
+    @cached_property
+    def width(self) -> int:
+        """Of a slice, in years."""
+        return slice_width(self.corpus_sizes["year"])
+
+    @cached_property
+    def _varied_fields(self) -> frozenset[str]:
+        return varied_fields(self.corpus_sizes["fields"])
+
+    def placed(self, labels: Labels) -> Placed:
+        """The labels beside the uses."""
+        return place(labels, self.uses, self.compounds)
+
+    def with_labels(self, label: pd.Series | str = "") -> pd.DataFrame:
+        """The uses with their `label`, `figurative` and `other`. A label stands, and corrects the judge on like uses.
+
+        They also get the judge's own `judged_figurative` and `judged_other`, whether their compound is `in_doubt`,
+        whether their label is `checked` as part of a random sample, and their `work` within their compound.
+        """
+        uses = self.uses.assign(label=label, in_doubt=self.uses["compound"].isin(self.doubted))
+        uses["figurative"] = uses["label"].map({LITERAL: 0.0, FIGURATIVE: 1.0}).astype(float)
+        uses["other"] = uses["label"].map({LITERAL: 0.0, FIGURATIVE: 0.0, OTHER: 1.0}).astype(float)
         sample = uses.head(len(self.judgements.vectors))
+        uses["judged_figurative"] = pd.Series(self.judgements.figurative, sample.index)
+        uses["judged_other"] = pd.Series(self.judgements.other, sample.index)
         corrected = adapt(self.judgements, sample, sample["label"])
         uses.loc[sample.index, ["figurative", "other"]] = np.column_stack([corrected.figurative, corrected.other])
-        return uses
+        numbers = np.full(len(uses), -1)
+        for _, answered in uses[uses["other"].notna()].groupby("compound"):
+            numbers[answered.index] = works(answered, self._varied_fields)
+        return uses.assign(work=numbers, checked=check.usable(uses))
+
+
+def compounds_in_doubt(
+    sample: pd.DataFrame, judgements: Judgements, judge: Judge, cache: Cache | None, jobs: int
+) -> frozenset[str]:
+    """Those whose judged uses come out otherwise when they are read in a second way."""
+    second, years = judge.second_reading(sample, judgements, cache, jobs), sample["year"].to_numpy()
+    first = np.where(judgements.other > 0.5, np.nan, judgements.figurative)
+    rows_of = sample.groupby("compound").indices
+    return frozenset(compound for compound, rows in rows_of.items() if in_doubt(years[rows], first[rows], second[rows]))
 
 
 def judge_sample(
@@ -45,7 +81,7 @@ def judge_sample(
     compounds: Sequence[str],
     judge: Judge,
     *,
-    labels: Mapping[str, Label] | None = None,
+    labels: Labels = NO_LABELS,
     language: str = "en",
     most: int = sampling.MOST_JUDGED,
     cache: Cache | None = None,
@@ -53,12 +89,15 @@ def judge_sample(
 ) -> JudgedUses:
     """Judge at most `most` of each compound's rows in a table of uses, and on top of those all that have `labels`."""
     uses = uses[uses["compound"].isin(compounds)].reset_index(drop=True)
-    is_labelled = label_column(labels or {}, uses, compounds) != ""
+    is_labelled = place(labels, uses, compounds).label != ""
     uses["turn"] = sampling.turns(uses, slice_width(corpus_sizes["year"]))
+    uses["drawn"] = uses["turn"] < sampling.CHECKED
     knows_language = language in judge.languages
-    judgements = Judgements.of_none()
+    judgements, doubted = Judgements.of_none(), frozenset[str]()
     if knows_language and len(uses):
         is_sampled = sampling.is_sampled(uses, most) | is_labelled
         uses = pd.concat([uses[is_sampled], uses[~is_sampled]], ignore_index=True)
         judgements = judge(uses.head(is_sampled.sum()), cache, jobs)
-    return JudgedUses(uses, judgements, compounds, corpus_sizes, language, judge.errors if knows_language else None)
+        doubted = compounds_in_doubt(uses.head(is_sampled.sum()), judgements, judge, cache, jobs)
+    errors = judge.errors if knows_language else None
+    return JudgedUses(uses, judgements, compounds, corpus_sizes, language, errors, doubted)

@@ -1,7 +1,8 @@
-"""The user's labels, from a sheet or from Python."""
+"""The user's labels as they are written down: in sheets, or in Python."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -9,41 +10,77 @@ import pandas as pd
 
 from compound_drift.base.messages import StudyError, notice
 from compound_drift.base.places import Place, located
+from compound_drift.base.record import edited_files, read_record
 from compound_drift.base.sheets import Sheet, column_name, read_sheet
 from compound_drift.meaning.judge.protocol import LABELS
 
 Given: TypeAlias = Place | Sequence[Place] | pd.DataFrame | pd.Series | Mapping[str, str] | None
 
+# What a row's label was when its sheet was written. It tells a correction from a second labeller's opinion.
+EARLIER_LABEL = "earlier_label"
+SHEETS = ("uses.xlsx", "uses.csv", "check.xlsx", "check.csv", "disputed.csv")
 
-class Label(NamedTuple):
-    label: str
+
+class Row(NamedTuple):
+    """Of a table of labels. Its `label` may be empty."""
+
+    table: str
     place: str  # for messages
-    compound: str = ""  # where the sheet says
+    use: str
+    label: str
+    earlier: str
+    cells: dict[str, str]  # all of them, by `column_name`
 
 
-def label_files(given: Given) -> list[Path]:
-    """The files among what was given."""
-    files = [given] if isinstance(given, str | os.PathLike) else given if isinstance(given, Sequence) else []
-    return [located(file) for file in files]
+@dataclass(frozen=True)
+class Labels:
+    """All that the user gave, in order, before it is set beside any uses."""
+
+    rows: tuple[Row, ...] = ()
+    files: tuple[Path, ...] = ()
+    titles: tuple[str, ...] = ()  # of the columns, as they were typed
+
+    def __len__(self) -> int:
+        return len({row.use for row in self.rows if row.label})
 
 
-def read_labels(given: Given) -> dict[str, Label]:
-    """By use id, from files or a data frame with `use` and `label`, or from a mapping of the one to the other."""
-    labels: dict[str, Label] = {}
-    for place, row in _rows(given):
-        use, label = row["use"].strip().lower(), row["label"].strip().lower()
-        if not label or (use, label) == ("use", "label"):  # joined files repeat their header
-            continue
-        if label not in LABELS:
-            raise StudyError(
-                f"{place}: the label {row['label'][:40]!r} is unknown. Write {', '.join(LABELS)}, or nothing."
-            )
-        if not use:
-            raise StudyError(f"{place}: there is a label, but no id under `use`.")
-        first = labels.setdefault(use, Label(label, place, row.get("compound", "")))
-        if first.label != label:
-            raise StudyError(f"{place}: {use} is {label} here, but {first.label} in {first.place}.")
-    return labels
+NO_LABELS = Labels()
+
+
+def read_labels(given: Given) -> Labels:
+    """From files or a data frame with `use` and `label`, or from a mapping of the one to the other.
+
+    A sheet that a run wrote brings along the later sheets in its folder that have been labelled since.
+    """
+    if isinstance(given, Mapping | pd.Series):
+        given = pd.DataFrame(list(given.items()), columns=["use", "label"])
+    if isinstance(given, pd.DataFrame):
+        return Labels(tuple(_rows("The labels", _cells_of_frame(given))), titles=tuple(map(str, given)))
+    named = [given] if isinstance(given, str | os.PathLike) else given or []
+    files = list({located(file).resolve(): located(file) for file in named}.values())
+    sheets = list(map(label_sheet, files))
+    rows = [row for sheet in sheets for row in _rows(sheet.name, sheet)]
+    for path in _later_sheets(files, {row.use for row in rows if row.label}):
+        notice(f"The labels in {path} are used too, since you have changed it.")
+        files.append(path)
+        sheets.append(sheet := label_sheet(path))
+        rows += _rows(sheet.name, sheet)
+    return Labels(tuple(rows), tuple(files), tuple(title.strip() for sheet in sheets for title in sheet.titles))
+
+
+def _later_sheets(files: Sequence[Path], labelled: set[str]) -> list[Path]:
+    later = {}
+    for given in files:
+        entries = read_record(given.parent).files
+        first = entries.get(given.name)
+        for name in edited_files(given.parent, SHEETS):
+            entry = entries[name]
+            follows = first and (entry.usual, len(name), name) > (first.usual, len(given.name), given.name)
+            is_next_round = (follows and first and entry.usual == first.usual) or labelled & set(entry.labelled)
+            if is_next_round or (first and not entry.usual.startswith("uses")):
+                later[(given.parent / name).resolve()] = given.parent / name
+    new = later.keys() - {path.resolve() for path in files}
+    return sorted((later[path] for path in new), key=lambda path: (len(path.stem), path.name))
 
 
 def label_sheet(path: Path) -> Sheet:
@@ -51,23 +88,15 @@ def label_sheet(path: Path) -> Sheet:
     if not path.is_file():
         raise StudyError(f"{path}: there is no such file of labels.")
     # Only `use` is asked for, since a row may end before its empty label.
-    return read_sheet(lambda: path.open("rb"), str(path), ["use"])
+    sheet = read_sheet(lambda: path.open("rb"), str(path), ["use"])
+    _check_columns(str(path), sheet.columns)
+    return sheet
 
 
-def _rows(given: Given) -> Iterator[tuple[str, dict[str, str]]]:
-    if isinstance(given, Mapping | pd.Series):
-        given = pd.DataFrame(list(given.items()), columns=["use", "label"])
-    if isinstance(given, pd.DataFrame):
-        table = given.rename(columns=lambda name: column_name(str(name)))
-        _check_columns("The table of labels", list(table))
-        cells = table.filter(["use", "label", "compound"]).astype(object)
-        for index, row in zip(table.index, cells.where(cells.notna(), "").astype(str).to_dict("records"), strict=True):
-            yield f"The labels, row {index}", row
-    for path in label_files(given):
-        sheet = label_sheet(path)
-        _check_columns(str(path), sheet.columns)
-        for line, row in sheet:
-            yield f"{path}, row {line}", row
+def _cells_of_frame(frame: pd.DataFrame) -> Iterable[tuple[int, dict[str, str]]]:
+    table = frame.rename(columns=lambda name: column_name(str(name))).astype(object)
+    _check_columns("The table of labels", list(table))
+    return zip(table.index, table.where(table.notna(), "").astype(str).to_dict("records"), strict=True)
 
 
 def _check_columns(name: str, columns: Sequence[str]) -> None:
@@ -76,18 +105,16 @@ def _check_columns(name: str, columns: Sequence[str]) -> None:
             raise StudyError(f"{name}: no column is called `{needed}`. It has {', '.join(columns)}.")
 
 
-def label_column(labels: Mapping[str, Label], uses: pd.DataFrame, compounds: Sequence[str]) -> pd.Series:
-    """Each use's label, or "". A sheet may hold more compounds than are asked for, if it says which they are."""
-    ids = uses["use"].str.lower()
-    known, asked = set(ids), set(map(column_name, compounds))
-    unknown = {use: label for use, label in labels.items() if use not in known}
-    for use, label in unknown.items():
-        if not label.compound or column_name(label.compound) in asked:
+def _rows(table: str, lines: Iterable[tuple[int, dict[str, str]]]) -> Iterator[Row]:
+    for line, cells in lines:
+        use, label, earlier = (cells.get(name, "").strip().lower() for name in ("use", "label", EARLIER_LABEL))
+        place = f"{table}, row {line}"
+        if (use, label) == ("use", "label"):  # joined files repeat their header
+            continue
+        if label not in ("", *LABELS):
             raise StudyError(
-                f"{label.place}: no use of these compounds in this corpus has the id {use[:40]!r}. "
-                "Ids come from the `use` column of uses.csv, and change if the document does."
+                f"{place}: the label {cells['label'][:40]!r} is unknown. Write {', '.join(LABELS)}, or nothing."
             )
-    if unknown:
-        others = ", ".join(sorted({label.compound for label in unknown.values()}))
-        notice(f"The labels of compounds that were not asked for are not used: {others}.")
-    return ids.map({use: label.label for use, label in labels.items()}).fillna("").astype(str)
+        if label and not (use or cells.get("before") or cells.get("after")):
+            raise StudyError(f"{place}: there is a label, but no id under `use`.")
+        yield Row(table, place, use, label, earlier if earlier in LABELS else "", cells)

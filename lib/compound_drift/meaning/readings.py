@@ -1,6 +1,5 @@
 """A reader's verdict on a change that the judge found, and the sentences that are drawn for it."""
 
-import hashlib
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +9,7 @@ import pandas as pd
 from compound_drift.base.messages import StudyError, notice
 from compound_drift.base.sheets import read_sheet
 from compound_drift.meaning.change import TURNED
+from compound_drift.meaning.sampling import in_random_order
 from compound_drift.text.language.spelling import skeleton
 
 REAL, OTHER_CHANGE, NOT_REAL = READINGS = ("real", "another change", "not real")
@@ -27,12 +27,6 @@ class Reading(NamedTuple):
     reader: str
     reason: str
     uses: frozenset[str]
-
-
-def in_random_order(uses: pd.DataFrame) -> pd.DataFrame:
-    """By lots that are drawn from the ids, so the order is the same in every run and blind to the judge."""
-    lots = uses["use"].map(lambda use: hashlib.sha256(use.encode()).hexdigest())
-    return uses.iloc[lots.argsort()]
 
 
 def both_sides(counted: pd.DataFrame, year: int, most: int) -> pd.DataFrame:
@@ -73,7 +67,7 @@ def read_readings(path: Path) -> dict[bytes, Reading]:
 
 
 def with_readings(verdicts: pd.DataFrame, readings: dict[bytes, Reading], uses: pd.Series) -> pd.DataFrame:
-    """The verdicts with `reading`, `reader` and `reason`.
+    """The verdicts with `reading` and `reader`. A change's `reason` is its reader's.
 
     A reading stands only for the change that was read: the same direction, a year within the date's interval, and
     sentences whose ids are among `uses`. So one corpus's readings never vouch for another's changes.
@@ -86,10 +80,10 @@ def with_readings(verdicts: pd.DataFrame, readings: dict[bytes, Reading], uses: 
             unused.pop(key, None)
             rows.append((read.reading, read.reader, read.reason))
         else:
-            rows.append((NOT_READ if row["verdict"] in TURNED else "", "", ""))
+            rows.append((NOT_READ if row["verdict"] in TURNED else "", "", row["reason"]))
     if unused:
         names = ", ".join(read.compound for read in unused.values())
         notice(
             f"These readings are of a change or of sentences that this run does not have, and are not used: {names}."
         )
-    return verdicts.join(pd.DataFrame(rows, verdicts.index, COLUMNS[3:]))
+    return verdicts.drop(columns="reason").join(pd.DataFrame(rows, verdicts.index, COLUMNS[3:]))

@@ -1,5 +1,6 @@
 """Which uses are judged, when there are too many."""
 
+import hashlib
 import zlib
 
 import pandas as pd
@@ -7,6 +8,7 @@ import pandas as pd
 from compound_drift.meaning.evidence import units
 
 MOST_JUDGED = 500
+CHECKED = 40  # the first so many in a compound's queue are drawn for the blind check
 EARLIEST = 0.05  # this part of a sample is the compound's very first uses, since readers look for those
 
 
@@ -30,6 +32,12 @@ def turns(uses: pd.DataFrame, width: int, groups: pd.Series | None = None) -> pd
         queue["turn"] = queue.groupby(["compound", *keys]).cumcount()
         queue = queue.sort_values(["turn", "lot"], kind="stable")
     return queue.groupby("compound").cumcount().reindex(uses.index)
+
+
+def in_random_order(uses: pd.DataFrame) -> pd.DataFrame:
+    """By lots that are drawn from the ids, so the order is the same in every run and blind to the judge."""
+    lots = uses["use"].map(lambda use: hashlib.sha256(use.encode()).hexdigest())
+    return uses.iloc[lots.argsort()]
 
 
 def is_sampled(uses: pd.DataFrame, most: int = MOST_JUDGED) -> pd.Series:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from compound_drift.meaning.check import Check
 from compound_drift.meaning.evidence import counted, share_interval
 from compound_drift.meaning.judge.protocol import ErrorRates
 
@@ -32,7 +33,12 @@ def shares(uses: pd.DataFrame, corpus_sizes: pd.DataFrame, compounds: list[str],
     every = pd.MultiIndex.from_product(
         [compounds, [""], sorted(corpus_sizes["slice"].unique())], names=["compound", "group", "slice"]
     )
-    parts = [_tally(uses.assign(group=""), corpus_sizes.assign(group=""), errors, every)]
+    parts = [whole := _tally(uses.assign(group=""), corpus_sizes.assign(group=""), errors, every)]
+    for compound, own_uses in uses[uses["checked"].groupby(uses["compound"]).transform("any")].groupby("compound"):
+        rows = whole["compound"] == compound
+        whole.loc[rows, ["share", "low", "high"]] = (
+            Check(own_uses, width).by_slice().reindex(whole["slice"][rows]).values
+        )
     if "group" in uses:
         parts.append(_tally(uses, corpus_sizes, errors))
     table = pd.concat(parts, ignore_index=True)
@@ -45,8 +51,8 @@ def _tally(
 ) -> pd.DataFrame:
     keys = ["compound", "group", "slice"]
     scored = counted(uses)
-    # If a document's uses all go together, n uses are worth n² / Σ(a document's uses)² independent ones.
-    scored = scored.assign(document_uses=scored.groupby([*keys, "unit"])["score"].transform("size"))
+    # If a work's uses all go together, n uses are worth n² / Σ(a work's uses)² independent ones.
+    scored = scored.assign(document_uses=scored.groupby([*keys, "work"])["score"].transform("size"))
     found = scored.groupby(keys).agg(
         counted=("score", "size"),
         documents=("unit", "nunique"),

@@ -11,11 +11,12 @@ from compound_drift.base.places import Place, cache_root, located
 from compound_drift.base.settings import BUILT_IN, Corpus, Targets, read_study
 from compound_drift.base.workers import Workers, dismiss_idle
 from compound_drift.text.compounds import search
+from compound_drift.text.compounds.collocations import frequent_compounds
 from compound_drift.text.compounds.names import Target
 from compound_drift.text.compounds.ratings import Ratings, read_targets
 from compound_drift.text.corpus.files import is_clutter
 from compound_drift.text.corpus.public import stored
-from compound_drift.text.language import get_language
+from compound_drift.text.language import OTHER_LANGUAGE, get_language
 
 
 @dataclass(frozen=True)
@@ -35,15 +36,24 @@ class OpenCorpus:
     def language(self) -> str:
         return self.settings.language
 
-    def search(self, compounds: Sequence[str | Target]) -> search.Found:
-        """The uses of some compounds."""
+    def search(self, compounds: Sequence[str | Target], to_judge: bool = False) -> search.Found:
+        """The uses of some compounds. If they are `to_judge`, text that seems to be in another language is refused."""
         found = search.search(self.settings, compounds, self.cache, self.jobs)
+        if to_judge:
+            self._check_language(found.store.summary["remarks"])
         dismiss_idle()  # the judge needs the workers' memory
         return found
 
     def candidates(self, most: int, lasting: bool = False) -> list[str]:
         """The corpus's own compounds: the commonest or, if `lasting`, those that span the most decades."""
-        return search.candidates(self.settings, self.cache, self.jobs, most, lasting)
+        sample = search.sample(self.settings, self.cache, self.jobs)
+        self._check_language(sample.summary["remarks"])
+        return frequent_compounds(sample, most, lasting)
+
+    def _check_language(self, remarks: Sequence[str]) -> None:
+        warnings = [remark for remark in remarks if OTHER_LANGUAGE.search(remark)]
+        if warnings and "language" not in self.settings.model_fields_set:
+            raise StudyError(f"{warnings[0]} If it is English after all, give --language en.")
 
     def read_lists(self, files: Sequence[Path]) -> Ratings:
         """The compounds in files that a study could take as its targets."""

@@ -1,4 +1,4 @@
-"""What a history needs of a judge. Anything with these four members will do."""
+"""What a history needs of a judge. Anything with these members will do."""
 
 from collections.abc import Collection, Mapping
 from typing import NamedTuple, Protocol
@@ -47,3 +47,8 @@ class Judge(Protocol):
 
     def __call__(self, uses: pd.DataFrame, cache: Cache | None = None, jobs: int = 1) -> Judgements:
         """Judge the rows of a table of uses."""
+
+    def second_reading(
+        self, uses: pd.DataFrame, judgements: Judgements, cache: Cache | None = None, jobs: int = 1
+    ) -> np.ndarray:
+        """P(figurative) for the same rows by another way of reading, or NaN where there is none."""

@@ -8,7 +8,8 @@ import pandas as pd
 from compound_drift.meaning.examples import CONFIDENT
 from compound_drift.meaning.groups import group_of
 from compound_drift.meaning.judge.protocol import FIGURATIVE, LITERAL
-from compound_drift.meaning.readings import both_sides, in_random_order
+from compound_drift.meaning.readings import both_sides
+from compound_drift.meaning.sampling import in_random_order
 
 # The whole of the terms must match, so that "CC BY-NC" and "public domain, unconfirmed" do not.
 _FREE = re.compile(r"public domain( \(us\))?|cc0( 1\.0)?|cc[ -]by([ -](?P<version>[1-4]\.[05])( (?P<port>au))?)?", re.I)
@@ -40,16 +41,16 @@ def sources(corpus_sizes: pd.DataFrame, credits: Mapping[str, dict], quote_all: 
     )
 
 
-def with_sources(uses: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
-    """Uses that have `fields`, each with its row in the table of `sources` and whether it is `quoted`."""
-    keys = {name: group_of(uses["fields"], name) for name in ("source", "terms")}
+def with_sources(uses: pd.DataFrame, table: pd.DataFrame, corpus: pd.Series) -> pd.DataFrame:
+    """Uses that have `fields`, each with its row in the `corpus`'s `sources` and whether it is `quoted`."""
+    keys = {name: group_of(uses["fields"], name, corpus) for name in ("source", "terms")}
     rows = table[[*keys, "quoted"]].reset_index(names="source_row")
     return uses.assign(**keys).merge(rows, "left", list(keys)).fillna({"quoted": False})
 
 
 def quotations(quotable: pd.DataFrame, year: int | None) -> dict[str, pd.DataFrame]:
     """Under their headings, some of one compound's counted uses. Only the earliest is not drawn at random."""
-    sure = quotable[quotable["figurative"] * (1 - quotable["other"]) >= CONFIDENT]
+    sure = quotable[quotable["figurative"] * (1 - quotable["other"]) >= CONFIDENT].query("not in_doubt")
     chosen = {"The earliest quotable use that the judge is sure is figurative": sure.nsmallest(1, "year")}
     if year is not None:
         drawn = both_sides(quotable, year, EACH_SIDE)

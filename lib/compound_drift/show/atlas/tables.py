@@ -14,9 +14,10 @@ from compound_drift.base.outputs import Outputs
 from compound_drift.base.sheets import as_csv
 from compound_drift.base.wording import plural
 from compound_drift.meaning import evidence
-from compound_drift.meaning.answer import USE_COLUMNS, Answer
-from compound_drift.meaning.change import LEAST_FOR_NO_CHANGE, TURNED, Change
-from compound_drift.meaning.groups import HOLDS, NOT_GIVEN, group_of, within_groups
+from compound_drift.meaning.answer import Answer
+from compound_drift.meaning.change import LEAST_FOR_NO_CHANGE, TURNED
+from compound_drift.meaning.confounders import HOLDS, within_groups
+from compound_drift.meaning.groups import NOT_GIVEN, group_of
 from compound_drift.meaning.readings import NOT_READ, REAL, Reading, with_readings
 from compound_drift.show.atlas import quoting
 from compound_drift.show.exhibits import TEMPLATES
@@ -27,20 +28,12 @@ from compound_drift.text.language.spelling import skeleton
 
 FORMAT_VERSION = 1
 CLEAREST = 50
-# Below this many documents, most planted changes are missed (docs/history.md).
+# Below this many works, most planted changes are missed (docs/history.md).
 WEAK_BELOW = 50
 ON_PAGE = ["compound", "rank", "verdict", "sentence", "year", "year_low", "year_high", "share", "throughout", "uses"]
 ON_PAGE += ["document_share_before", "document_share_after", "judged", "documents", "evidence", "in_training"]
-ON_PAGE += [
-    "within_groups",
-    "within_source",
-    "within_change",
-    "within_low",
-    "within_high",
-    "reading",
-    "reader",
-    "reason",
-]
+ON_PAGE += ["within_groups", "within_source", "within_change", "within_low", "within_high", "reading", "reader"]
+ON_PAGE += ["reason", "confounder", "in_doubt", "year_back", "share_back", "works"]
 CURVE = ["slice", "uses", "per_million", "counted", "share", "low", "high"]
 
 
@@ -122,10 +115,9 @@ def compile_atlas(
     """`answer` is of the uses that were `found`, `credits` are by `source`, and the judge was `trained_on` those."""
     corpus_sizes, sought = found.corpus_sizes, found.uses["compound"].value_counts().reindex(found.names, fill_value=0)
     sources = quoting.sources(corpus_sizes, credits, quote_all)
-    counted = evidence.counted(answer.uses[USE_COLUMNS]).merge(found.uses[["use", "fields"]], on="use")
-    counted = quoting.with_sources(counted, sources)
+    counted = quoting.with_sources(answer.counted, sources, corpus_sizes["fields"])
     counted["author"] = group_of(counted["fields"], "author").replace(NOT_GIVEN, "")
-    counted["group"] = group_of(counted["fields"], answer.by or "")
+    counted["group"] = group_of(counted["fields"], answer.by or "", corpus_sizes["fields"])
     parted = dict(iter(counted.groupby("compound")))
     verdicts = _verdicts(answer, readings, counted["use"], trained_on)
     verdicts["within_source"] = [
@@ -177,10 +169,10 @@ def _shift(corpus_sizes: pd.DataFrame, by: str | None) -> str:
 def _verdicts(
     answer: Answer, readings: dict[bytes, Reading], uses: pd.Series, trained_on: Iterable[str]
 ) -> pd.DataFrame:
-    table = with_readings(answer.verdicts.drop(columns="labelled"), readings, uses)
+    table = with_readings(answer.verdicts.drop(columns=["labelled", "checked"]), readings, uses)
     table = table.assign(
         rank=pd.Series(range(1, len(table) + 1), table.index, "Int64").where(table["verdict"].isin(TURNED)),
-        evidence=np.where(table["documents"] < WEAK_BELOW, "weak", "fair"),
+        evidence=np.where(table["works"] < WEAK_BELOW, "weak", "fair"),
         in_training=table["compound"].map(skeleton).isin(set(map(skeleton, trained_on))),
         within_groups=table.get("within_groups", ""),
         within_source="",
@@ -191,11 +183,10 @@ def _verdicts(
 
 def _within_source(counted: pd.DataFrame, verdict: Any) -> str:
     """The check within groups, with each source's apart: one genre's early and late texts may have little in common."""
-    change = Change(
-        verdict.verdict, year=verdict.year, before=verdict.document_share_before, after=verdict.document_share_after
-    )
+    if pd.notna(verdict.year_back):
+        counted = counted[counted["year"] < verdict.year_back]
     groups = counted.groupby(["group", "source"]).ngroup()
-    return within_groups(evidence.documents(counted.assign(group=groups), "group"), change).verdict
+    return within_groups(evidence.documents(counted.assign(group=groups), "group"), verdict.year).verdict
 
 
 def _groups(counted: pd.DataFrame, year: int | None) -> list[list]:

@@ -11,9 +11,12 @@ from matplotlib.figure import Figure
 
 from compound_drift.base.messages import notice
 from compound_drift.base.outputs import Outputs
-from compound_drift.base.sheets import as_csv
-from compound_drift.meaning.answer import Answer
+from compound_drift.base.record import edited_files
+from compound_drift.base.sheets import as_csv, column_name
+from compound_drift.meaning.answer import USE_COLUMNS, Answer
 from compound_drift.meaning.judge.protocol import LABELS
+from compound_drift.meaning.labels import EARLIER_LABEL, SHEETS
+from compound_drift.meaning.placing import Placed
 from compound_drift.show.history import page, plots
 from compound_drift.show.style import as_pdf, as_png
 
@@ -43,7 +46,7 @@ def as_workbook(uses: pd.DataFrame) -> bytes:
             for i, cell in enumerate(cells):
                 if isinstance(cell, str) and cell:
                     sheet.write_string(row, i, cell[-LONGEST_CELL:] if columns[i] == "before" else cell[:LONGEST_CELL])
-                elif cell != "" and pd.notna(cell):
+                elif not isinstance(cell, str) and pd.notna(cell):
                     sheet.write_number(row, i, cell)
         label = columns.index("label")
         sheet.data_validation(1, label, max(len(uses), 1), label, {"validate": "list", "source": list(LABELS)})
@@ -52,16 +55,37 @@ def as_workbook(uses: pd.DataFrame) -> bytes:
     return content.getvalue()
 
 
-def _write_sheets(outputs: Outputs, uses: pd.DataFrame) -> None:
-    uses = uses.round({"figurative": 4, "other": 4})
+def _with_users_work(uses: pd.DataFrame, placed: Placed) -> pd.DataFrame:
+    """With the labels that fit no use, and with the columns that the user added."""
+    ours = {*map(column_name, uses), *USE_COLUMNS, EARLIER_LABEL}
+    theirs = [title for title in placed.cells if column_name(title) not in ours and not title.startswith("label in ")]
+    sheet = uses.join(placed.cells[theirs], on="use")
+    if len(placed.stale):
+        stale = placed.stale.reindex(columns=["use", "compound", "before", "match", "after", "label", *theirs])
+        sheet = pd.concat([sheet.astype({"year": "Int64"}), stale], ignore_index=True)
+    sheet = sheet.rename(columns={title: f"your {title}" for title in theirs if not title[0].isalnum()})  # no formula
+    return sheet.assign(**{EARLIER_LABEL: sheet["label"]}) if (sheet["label"] != "").any() else sheet
+
+
+def write_sheets(outputs: Outputs, answer: Answer, shown: Sequence[str]) -> None:
+    """Within a run of `outputs`: the sheets to label some compounds in."""
+    uses, check = (table[table["compound"].isin(shown)] for table in (answer.uses, answer.check))
+    uses = _with_users_work(uses.round({"figurative": 4, "other": 4}), answer.placed)
     labelled = uses["use"][uses["label"] != ""].tolist()
-    is_needed = uses["other"].notna()
+    is_needed = uses["other"].notna() | (uses["label"] != "")
     to_label = uses[is_needed | ((~is_needed).cumsum() <= MOST_TO_LABEL - is_needed.sum())]
     if len(to_label) < len(uses):
         notice(f"uses.xlsx has the {len(to_label):,} uses most worth labelling; uses.csv has all {len(uses):,}.")
-    for usual, content in (("uses.csv", as_csv(uses)), ("uses.xlsx", as_workbook(to_label))):
-        if outputs.write(usual, content, labelled).name != usual and not outputs.inputs:
-            notice(f"To use the labels in {outputs.folder / usual}, pass it with --labels.")
+    outputs.write("uses.csv", as_csv(uses), labelled)
+    outputs.write("uses.xlsx", as_workbook(to_label), labelled)
+    outputs.write("check.csv", as_csv(check))
+    outputs.write("check.xlsx", as_workbook(check))
+    if len(answer.placed.disputed):
+        outputs.write("disputed.csv", as_csv(answer.placed.disputed))
+    given = {path.resolve() for path in outputs.inputs}
+    for name in edited_files(outputs.folder, SHEETS):
+        if (outputs.folder / name).resolve() not in given:
+            notice(f"To use the labels in {outputs.folder / name}, pass it with --labels.")
 
 
 def _write_plot(outputs: Outputs, figure: Figure, stem: str) -> bytes:
@@ -86,7 +110,7 @@ def write_history(answer: Answer, outputs: Outputs, title: str, shown: Sequence[
     outputs.write("shares.csv", as_csv(answer.shares))
     if answer.by:
         outputs.write("groups.csv", as_csv(answer.groups))
-    _write_sheets(outputs, answer.uses[answer.uses["compound"].isin(shown)])
+    write_sheets(outputs, answer, shown)
     verdicts = answer.verdicts[answer.verdicts["compound"].isin(shown)]
     overview = _write_plot(outputs, plots.overview(verdicts, answer.shares), "overview") if shown else None
     images = {

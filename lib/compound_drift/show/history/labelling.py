@@ -29,7 +29,7 @@ def _saved(path: Path) -> dict[str, tuple[str, str]]:
         return {}
     if label_sheet(path).columns != COLUMNS:
         raise StudyError(f"{path} is not a file of clicked labels, and would be written over. Choose another name.")
-    return {use: (label.compound, label.label) for use, label in read_labels(path).items()}
+    return {row.use: (row.cells["compound"], row.label) for row in read_labels(path).rows if row.table == str(path)}
 
 
 def save_label(path: Path, use: str, compound: str, label: str | None) -> None:

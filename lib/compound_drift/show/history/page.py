@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from compound_drift.meaning.answer import USE_COLUMNS, Answer
 from compound_drift.meaning.evidence import is_other
+from compound_drift.meaning.sentences import caveats
 from compound_drift.show.exhibits import TEMPLATES
 from compound_drift.show.history import plots
 from compound_drift.show.style import as_png, inline
@@ -64,6 +65,7 @@ def _part(answer: Answer, compound: str, image: bytes) -> dict[str, Any]:
     shares, groups = _of(answer.shares, compound), _of(answer.groups, compound)
     return {
         "verdict": verdict,
+        "caveats": caveats(verdict),
         "image": inline(image),
         "examples": {kind: records(rows) for kind, rows in _of(answer.examples, compound).groupby("kind", sort=False)},
         "words": {kind: records(rows) for kind, rows in _of(answer.words, compound).groupby("kind", sort=False)},

@@ -1,6 +1,6 @@
 """What `history` and `discover` return: tables that print, plot, save themselves and take new labels."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -15,7 +15,7 @@ from compound_drift.meaning.answer import Answer, answer
 from compound_drift.meaning.change import TURNED
 from compound_drift.meaning.discovery import Screened, discoveries
 from compound_drift.meaning.judged import JudgedUses
-from compound_drift.meaning.labels import Given, Label, label_files, read_labels
+from compound_drift.meaning.labels import Given, Labels, read_labels
 from compound_drift.meaning.models import Models
 from compound_drift.show.history import files, page, plots
 from compound_drift.text.language import get_language
@@ -38,13 +38,12 @@ class Subject(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class History(Answer):
-    """The data frames `verdicts`, `shares`, `uses`, `examples`, `words` and `groups`. It prints as its sentences."""
+    """The data frames `verdicts`, `shares`, `uses`, `check`, `examples`, `words` and `groups`."""
 
     subject: Subject
     title: str
     shown: tuple[str, ...]  # the compounds on the page
-    labels: Mapping[str, Label]
-    label_files: tuple[Path, ...]
+    labels: Labels
 
     def revised(self, labels: Given = None, by: str | None = None) -> "History":
         """The same judged uses with other `labels`, or checked `by` another field. Nothing is searched or judged.
@@ -52,9 +51,7 @@ class History(Answer):
         What is not given stays as it was. Pass `labels={}` or `by=""` for none.
         """
         by = self.by if by is None else by or None
-        if labels is None:
-            return history_of(self.subject, self.labels, by, self.label_files)
-        return history_of(self.subject, read_labels(labels), by, label_files(labels))
+        return history_of(self.subject, self.labels if labels is None else read_labels(labels), by)
 
     def plot(self, compound: str | None = None) -> Figure:
         """One compound's share and frequency over time or, without one, the figure for the whole list."""
@@ -65,7 +62,7 @@ class History(Answer):
 
     def save(self, folder: Place | None = None) -> Path:
         """Write the command's files, by default in results/history, and return the page's path."""
-        outputs = Outputs(located(folder) if folder else results_root() / "history", "history", self.label_files)
+        outputs = Outputs(located(folder) if folder else results_root() / "history", "history", self.labels.files)
         compounds = and_list(self.shown) or "no compound"
         with outputs.run(f"the history of {compounds} in {self.subject.corpus}"):
             return files.write_history(self, outputs, self.title, self.shown)
@@ -92,9 +89,7 @@ class History(Answer):
         return page.fragment(self, self.shown[0]) if len(self.shown) == 1 else page.sentences(self, self.shown)
 
 
-def history_of(
-    subject: Subject, labels: Mapping[str, Label], by: str | None, label_files: Sequence[Path] = ()
-) -> History:
+def history_of(subject: Subject, labels: Labels, by: str | None) -> History:
     """Of every listed compound or, if they were screened, of those that changed."""
     if isinstance(subject.judged, Screened):
         found = discoveries(subject.judged, labels, by)
@@ -109,6 +104,4 @@ def history_of(
         title = f"Literal and figurative uses in {subject.corpus}"
     if subject.corpus_note:
         found = replace(found, notes=(*found.notes, subject.corpus_note))
-    return History(
-        **vars(found), subject=subject, title=title, shown=tuple(shown), labels=labels, label_files=tuple(label_files)
-    )
+    return History(**vars(found), subject=subject, title=title, shown=tuple(shown), labels=labels)

@@ -21,6 +21,7 @@ from compound_drift.text.compounds.excerpts import excerpt
 from compound_drift.text.corpus.sieve import running_words
 
 COLUMNS = ["compound", "uses", "verdict", "year", "year_low", "year_high", "share_before", "share_after", "share"]
+COLUMNS += ["reason", "confounder", "basis", "in_doubt"]
 
 
 def _answer(plan: Plan, compounds: Sequence[str]) -> Answer:

@@ -24,11 +24,6 @@ const holds = (entry) => entry.within_groups === "holds within groups";
 const holdsInSource = (entry) => entry.within_source === "holds within groups";
 for (const entry of atlas.entries) entry.key = letters(entry.compound);
 
-const WITHIN = {
-  "holds within groups": [`holds within ${atlas.by}`],
-  "explained by groups": [`explained by ${atlas.by}`, "bad"],
-  "cannot be told apart": [`may be ${atlas.by}`, ""],
-};
 const IN_SOURCE = {
   "holds within groups": " The change holds when each source is taken apart too.",
   "explained by groups": " With each source taken apart, little of the change is left.",
@@ -42,6 +37,8 @@ const FILTERS = {
   "turned figurative": (entry) => entry.verdict === "turned figurative" && !rejected(entry),
   "turned literal": (entry) => entry.verdict === "turned literal" && !rejected(entry),
   "changes that reading rejected": rejected,
+  "explained by groups": (entry) => entry.verdict === "explained by groups",
+  "not tested": (entry) => entry.verdict === "not tested",
   "figurative, no change found": (entry) => entry.throughout?.endsWith("figurative"),
   "mixed, no change found": (entry) => entry.throughout === "mixed",
   "literal, no change found": (entry) => entry.throughout?.endsWith("literal"),
@@ -58,7 +55,9 @@ function tags(entry) {
   const reading = { real: ["read: real", "good"], "not read": ["not read"] }[entry.reading] ?? [`read: ${entry.reading}`, "bad"];
   return [
     entry.reading && tag(...reading),
-    entry.within_groups && !rejected(entry) && tag(...WITHIN[entry.within_groups]),
+    holds(entry) && !rejected(entry) && tag(`holds within ${atlas.by}`),
+    entry.confounder && !rejected(entry) && (entry.year == null ? tag(`explained by ${entry.confounder}`, "bad") : tag(`may be ${entry.confounder}`)),
+    entry.in_doubt && tag("in doubt", "bad"),
     holdsInSource(entry) && !rejected(entry) && tag("holds within one source", "good"),
     entry.evidence === "weak" && tag("weak evidence"),
   ];
@@ -76,7 +75,9 @@ function plot(entry, width, full) {
   if (entry.year != null && !rejected(entry)) {
     const band = { x: x(entry.year_low), width: x(entry.year_high + 1) - x(entry.year_low), y: top, height: bottom - top };
     parts.push(make("rect", { ...band, fill: "#0000000f" }), line(x(entry.year), x(entry.year), top, bottom, "#333"));
-    const sides = [[entry.curve[0][0], entry.year, entry.document_share_before], [entry.year, entry.curve.at(-1)[0] + atlas.width, entry.document_share_after]];
+    const end = entry.curve.at(-1)[0] + atlas.width;
+    const sides = [[entry.curve[0][0], entry.year, entry.document_share_before], [entry.year, entry.year_back ?? end, entry.document_share_after]];
+    if (entry.year_back != null) sides.push([entry.year_back, end, entry.share_back]);
     if (full) parts.push(sides.map(([from, to, share]) => line(x(from), x(to), y(share), y(share), "#333", { "stroke-dasharray": 4 })));
   }
   const most = Math.max(...entry.curve.map((row) => row[2] ?? 0)), step = x(first + atlas.width) - left;
@@ -97,8 +98,9 @@ function plot(entry, width, full) {
 }
 
 function gist(entry) {
+  if (entry.verdict === "not tested") return `not tested; ${percent(entry.share)} figurative in a first look`;
   if (entry.year == null) return entry.throughout ? `${entry.throughout}; ${entry.verdict}` : entry.verdict;
-  const claim = `${entry.verdict} around ${entry.year}`;
+  const claim = `${entry.verdict} around ${entry.year}${entry.year_back == null ? "" : `, and back around ${entry.year_back}`}`;
   return rejected(entry) ? make("s", {}, claim) : claim;
 }
 
@@ -125,9 +127,9 @@ function table(head, rows) {
 function groups(entry) {
   const changed = entry.year != null, sides = changed ? [`before ${entry.year}`, `from ${entry.year}`] : ["figurative"];
   const within = entry.within_change == null
-    ? `Too few documents of any one ${atlas.by} lie on both sides of the date to compare them.`
+    ? `Too few works of any one ${atlas.by} lie on both sides of the date to compare them.`
     : `Within ${atlas.by} the share changes by ${points(entry.within_change)} points (95% interval ${points(entry.within_low)} to ${points(entry.within_high)}), ` +
-      `against ${points(entry.document_share_after - entry.document_share_before)} over all documents.`;
+      `against ${points(entry.document_share_after - entry.document_share_before)} over all works.`;
   return [
     make("h3", {}, `By ${atlas.by}`), changed && make("p", {}, within, IN_SOURCE[entry.within_source]),
     table([atlas.by, "years", ...sides], entry.groups.map(([name, first, last, ...shares]) => [
@@ -152,10 +154,10 @@ function showEntry(entry) {
   place.replaceChildren(make("div", {},
     make("a", { href: "#" }, "← all compounds"), make("h2", {}, make("em", {}, entry.compound)), make("p", {}, tags(entry)),
     rejected(entry) ? [reading, finding] : [finding, reading],
-    entry.evidence === "weak" && note(`Weak evidence: this rests on ${several(entry.documents, "document")}, and with so few ${missed}.`),
+    entry.evidence === "weak" && note(`Weak evidence: this rests on ${several(entry.works, "independent work")}, and with so few ${missed}.`),
     plot(entry, Math.min(place.clientWidth, 1000), true),
     note("Dots are the share of figurative uses, larger for more uses. Their bars are 95% intervals, which allow for the judge's errors.",
-      entry.year != null && !rejected(entry) && " The band is the date's 95% interval, and the dashes are the shares by document before and after."),
+      entry.year != null && !rejected(entry) && " The band is the date's 95% interval, and the dashes are the shares by work before and after."),
     make("details", {}, make("summary", {}, "The curve as a table"), table(["from", "uses", "per million", "counted", "figurative", "95% interval"],
       entry.curve.map(([start, uses, rate, counted, share, low, high]) => [start, uses, rate?.toFixed(2) ?? "", counted, percent(share), share == null ? "" : `${percent(low)}–${percent(high)}`]))),
     entry.groups.length > 0 && groups(entry),

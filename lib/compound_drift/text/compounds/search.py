@@ -10,7 +10,6 @@ from compound_drift.base.cache import Cache
 from compound_drift.base.messages import StudyError, notice
 from compound_drift.base.settings import Corpus, Slice
 from compound_drift.base.workers import Workers
-from compound_drift.text.compounds.collocations import frequent_compounds
 from compound_drift.text.compounds.excerpts import excerpt
 from compound_drift.text.compounds.matching import PLACE, Matcher, Spellings
 from compound_drift.text.compounds.names import Target
@@ -109,8 +108,6 @@ def _names(compounds: Sequence[str], language: Language) -> list[str]:
     return list(names.values())
 
 
-def candidates(
-    corpus: Corpus, cache: Cache, jobs: int | None = None, most: int = 1500, lasting: bool = False
-) -> list[str]:
-    """The corpus's own compounds, as `frequent_compounds` ranks them. Raw text of over SAMPLE_BYTES is sampled."""
-    return frequent_compounds(sifted(corpus, cache, Workers(jobs), most_bytes=SAMPLE_BYTES).store, most, lasting)
+def sample(corpus: Corpus, cache: Cache, jobs: int | None = None) -> Store:
+    """Text in which to seek the corpus's own compounds: all of it, but no more than SAMPLE_BYTES of raw text."""
+    return sifted(corpus, cache, Workers(jobs), most_bytes=SAMPLE_BYTES).store

@@ -10,11 +10,12 @@ from compound_drift.text.language.english import English
 from compound_drift.text.language.german import German
 from compound_drift.text.language.rules import Language
 
-__all__ = ["LANGUAGES", "Compound", "Language", "get_language", "language_warning"]
+__all__ = ["LANGUAGES", "OTHER_LANGUAGE", "Compound", "Language", "get_language", "language_warning"]
 
 LANGUAGES: dict[str, Language] = {language.code: language for language in (English(), German())}
 # A language's common words are 10 to 25% of its texts. Below this share, of so many words, a text is in another one.
 LEAST_SHARE, ENOUGH_WORDS = 0.03, 200
+OTHER_LANGUAGE = re.compile(r"the text (looks|does not look) like \w+, but is read as")
 
 
 def get_language(code: str = "en") -> Language:

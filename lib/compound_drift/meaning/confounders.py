@@ -1,0 +1,117 @@
+"""Is it only a change in who wrote? A change, set against every field of the documents."""
+
+import re
+from math import nan
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from compound_drift.base.sheets import column_name
+from compound_drift.meaning.change import LEAST_SIDE, LEVEL, Change, p_by_works
+from compound_drift.meaning.evidence import Z, documents, variance_of_mean
+from compound_drift.meaning.groups import NOT_GIVEN, field_table, group_of
+
+EXPLAINED, CONFOUNDED, HOLDS = "explained by groups", "cannot be told apart", "holds within groups"
+NOT_CHECKED = "not checked"
+# Five works of a group on each side of the date weigh 2.5.
+LEAST_OVERLAP = 2.0
+TIME_FIELD = re.compile(
+    r"(?<![a-z])(date|year|decade|century|period|era|epoch|slice|time|jahr\w*|datum|epoche)s?(?![a-z])"
+)
+
+
+class Within(NamedTuple):
+    """The change of share among works of the same group, with its 95% interval."""
+
+    verdict: str
+    change: float = nan
+    low: float = nan
+    high: float = nan
+    overlap: float = 0.0  # 1 if the groups' mix is the same on both sides of the date, 0 if no group is on both
+
+
+def _sides(rows: pd.DataFrame, year: int | None) -> pd.DataFrame:
+    """A row for each work of a group, on each side of a year."""
+    keys = [rows["group"], rows["work"], (rows["year"] >= year).rename("later")]
+    return rows.groupby(keys)[["year", "score"]].mean().reset_index()
+
+
+def _mantel_haenszel(sides: pd.DataFrame) -> Within:
+    rows = []
+    for group in [sides, *(group for _, group in sides.groupby("group") if group["later"].nunique() == 2)]:
+        before, after = group[~group["later"]], group[group["later"]]
+        variance = variance_of_mean(before["score"].to_numpy()) + variance_of_mean(after["score"].to_numpy())
+        shift = after[["score", "year"]].mean() - before[["score", "year"]].mean()
+        rows.append((len(before) * len(after) / len(group), *shift, variance))
+    (most, whole, all_years, _), (weights, differences, years, variances) = rows[0], np.reshape(rows[1:], (-1, 4)).T
+    if weights.sum() < LEAST_OVERLAP or not whole:
+        return Within(CONFOUNDED)
+    pooled = weights @ differences / weights.sum()
+    margin = Z * np.sqrt(weights**2 @ variances) / weights.sum()
+    part_left, doubt = pooled / whole, margin / abs(whole)
+    # Groups that last only a few years see little of a slow change, which is no sign that they explain it.
+    lasting = weights @ years / weights.sum() >= all_years / 2
+    if part_left + doubt < 0.5:
+        verdict = EXPLAINED if lasting else CONFOUNDED
+    else:
+        verdict = HOLDS if part_left > doubt else CONFOUNDED
+    return Within(verdict, pooled, max(pooled - margin, -1), min(pooled + margin, 1), weights.sum() / most)
+
+
+def within_groups(rows: pd.DataFrame, year: int | None) -> Within:
+    """Compare before and after in each group that has both, and pool them with Mantel and Haenszel's weights.
+
+    `rows` are `documents` with a `group`. The change holds if a clear part of it is left, and is explained if as much
+    as half is ruled out. A field that nearly all works lack or share checks nothing.
+    """
+    sides = _sides(rows, year)
+    sizes = sides["group"].value_counts()
+    if sides["later"].nunique() < 2 or len(sides) - sizes.max() < LEAST_SIDE:
+        return Within(NOT_CHECKED)
+    found, given = _mantel_haenszel(sides), sides[sides["group"] != NOT_GIVEN]
+    if found.verdict == HOLDS and len(given) < len(sides):
+        is_enough = given["later"].nunique() == 2 and given["group"].nunique() > 1 and 2 * len(given) >= len(sides)
+        return found if is_enough and _mantel_haenszel(given).verdict == HOLDS else Within(NOT_CHECKED)
+    return found
+
+
+def _is_calendar(field: str, rows: pd.DataFrame) -> bool:
+    """Whether the groups follow one another in time, and are called so: a decade is the question, and no answer."""
+    spans = rows[rows["group"] != NOT_GIVEN].groupby("group")["year"].agg(["min", "max"]).sort_values(["min", "max"])
+    if (spans["min"].to_numpy()[1:] < spans["max"].to_numpy()[:-1]).any():
+        return False
+    has_year = spans.index.to_series().astype(str).str.contains(r"(?<!\d)(?:1\d|20)\d\d|(?i:centur)").all()
+    return bool(has_year or TIME_FIELD.search(column_name(field)))
+
+
+def _has_groups(rows: pd.DataFrame, year: int | None) -> bool:
+    """Unlike a file name: on some side of the date, a third of the works are in groups of several."""
+    sides = _sides(rows, year)
+    in_company = sides.groupby("group")["work"].transform("nunique") >= LEAST_SIDE
+    return bool(in_company.groupby(sides["later"]).mean().max() >= 1 / 3)
+
+
+def _is_idle(found: Within, rows: pd.DataFrame, change: Change) -> bool:
+    """For a field within which the change is unclear: whether it could not have made the change anyway.
+
+    Either its mix hardly shifts, or the change stands with each of its groups counted as one work.
+    """
+    if found.overlap >= 0.5 and found.change / (change.after - change.before) >= 0.75:
+        return True
+    return p_by_works(rows.assign(work=rows["group"]), change.year) <= 2 * LEVEL
+
+
+def check_fields(counted: pd.DataFrame, change: Change, by: str | None = None) -> dict[str, Within]:
+    """What `by` and every field with a few groups say of a change in some counted uses, the strictest first."""
+    found, sizes = {}, {}
+    for field in dict.fromkeys([*filter(None, [by]), *field_table(counted["fields"])]):
+        rows = documents(counted.assign(group=group_of(counted["fields"], field)), "group")
+        if field != by and (not _has_groups(rows, change.year) or _is_calendar(field, rows)):
+            continue
+        within = within_groups(rows, change.year)
+        if field == by or within.verdict != CONFOUNDED or not _is_idle(within, rows, change):
+            found[field], sizes[field] = within, rows["group"].nunique()
+    strictness = [EXPLAINED, CONFOUNDED, HOLDS, NOT_CHECKED]
+    order = sorted(found, key=lambda field: (strictness.index(found[field].verdict), field != by, sizes[field]))
+    return {field: found[field] for field in order}

@@ -1,0 +1,115 @@
+"""The blind check, from its sheet to a verdict that holds however wrong the judge is."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from history_uses import ReadingJudge, sizes_of, turning, uses_of
+from notebook_code import definitions
+
+from compound_drift.meaning.answer import answer
+from compound_drift.meaning.check import Check
+from compound_drift.meaning.judge.protocol import Judgements
+from compound_drift.meaning.judged import judge_sample
+from compound_drift.meaning.labels import read_labels
+
+YEARS = np.repeat(range(1850, 1950), 2)
+
+
+class WrongJudge(ReadingJudge):
+    """It calls figurative all that is from a year on, and nothing else."""
+
+    def __init__(self, year):
+        self.year = year
+
+    def __call__(self, uses, cache=None, jobs=1):
+        figurative = np.where(uses["year"] >= self.year, 0.97, 0.03)
+        return Judgements(figurative, np.zeros(len(uses)), np.random.default_rng(0).normal(size=(len(uses), 8)))
+
+
+def truth_of(uses):
+    kinds = np.where(uses["after"].str.contains("gossip"), "figurative", "literal")
+    return dict(zip(uses["use"], np.where(uses["after"].str.contains("Tavern"), "other", kinds), strict=True))
+
+
+def checked(rows, judge, labelled=slice(None), **options):
+    uses = uses_of(rows)
+    judged = judge_sample(uses, sizes_of(uses), ["gold mine"], judge, **options)
+    return answer(judged, read_labels(truth_of(answer(judged).check[labelled])))
+
+
+def test_the_sheet_is_blind_spread_over_time_shuffled_and_follows_from_the_ids():
+    uses = uses_of(turning(years=YEARS))
+    sheet = checked(turning(years=YEARS), ReadingJudge()).check
+    assert list(sheet) == ["use", "compound", "before", "match", "after", "label"] and set(sheet["label"]) == {""}
+    years = uses.set_index("use")["year"][sheet["use"]]
+    assert (years // 10).value_counts().tolist() == [4] * 10 and not years.is_monotonic_increasing
+    assert checked(turning(years=YEARS), WrongJudge(0), most=15).check.equals(sheet)
+
+
+@pytest.mark.parametrize("options", [{}, {"most": 15}, {"language": "de"}])
+def test_a_change_that_the_judge_misses_is_found(options):
+    found = checked(turning(years=YEARS), WrongJudge(0), **options)
+    row = found.verdicts.iloc[0]
+    assert (row.verdict, row.basis, row.checked) == ("turned figurative", "checked", 40)
+    assert row.year_low <= 1900 <= row.year_high and row.share_before < 0.15 and row.share_after > 0.85
+    truth = found.shares["slice"] >= 1900
+    assert (found.shares["low"] <= truth + 0.1).all() and (truth - 0.1 <= found.shares["high"]).all()
+    assert "checked by your labels on 40 random uses" in row.sentence
+
+
+def test_a_change_that_the_judge_invents_is_taken_back():
+    row = checked(turning(then="literal", years=YEARS), WrongJudge(1900)).verdicts.iloc[0]
+    assert (row.verdict, row.throughout) == ("no change found", "literal")
+
+
+def test_a_judge_that_is_right_narrows_the_date():
+    right, useless = (
+        checked(turning(years=YEARS), judge).verdicts.iloc[0] for judge in (ReadingJudge(), WrongJudge(0))
+    )
+    assert right.year_high - right.year_low < (useless.year_high - useless.year_low) / 2
+
+
+def test_a_rise_and_a_fall_are_checked_too():
+    row = checked([(year, "figurative" if 1880 <= year < 1920 else "literal") for year in YEARS], WrongJudge(0))
+    assert row.verdicts["year_back_low"].item() <= 1920 <= row.verdicts["year_back_high"].item()
+
+
+@pytest.mark.parametrize(
+    ("labelled", "basis"),
+    [(slice(0, 25), "checked"), (slice(2, 40), "checked"), (slice(0, 10), "labels"), (slice(0, 40, 2), "labels")],
+)
+def test_only_the_sheets_top_without_many_gaps_is_a_check(labelled, basis):
+    assert checked(turning(years=YEARS), ReadingJudge(), labelled).verdicts["basis"].item() == basis
+
+
+def test_labels_on_every_use_all_count_as_checked():
+    uses = uses_of(turning(years=YEARS))
+    judged = judge_sample(uses, sizes_of(uses), ["gold mine"], WrongJudge(0))
+    row = answer(judged, read_labels(truth_of(uses))).verdicts.iloc[0]
+    assert (row.checked, row.share_before, row.share_after) == (200, 0, 1) and row.year_high - row.year_low < 6
+
+
+def test_labels_on_the_mistakes_alone_are_no_check():
+    uses = uses_of(turning(years=YEARS))
+    judged = judge_sample(uses, sizes_of(uses), ["gold mine"], WrongJudge(0))
+    assert answer(judged, read_labels(truth_of(uses[uses["year"] < 1900]))).verdicts["basis"].item() == "labels"
+
+
+def test_the_share_is_the_judges_mean_plus_its_error_on_the_labels():
+    # The judge calls 60 of 100 figurative. Of ten labelled uses it calls five so, and misses a sixth.
+    called = np.r_[np.ones(5), np.zeros(5), np.ones(55), np.zeros(35)]
+    labels = ["figurative"] * 6 + ["literal"] * 4 + [""] * 90
+    uses = pd.DataFrame({"year": 1900, "document": range(100), "work": range(100), "label": labels})
+    check = Check(uses.assign(checked=uses["label"] != "", judged_figurative=called, judged_other=0.0), 10)
+    trust = (2 + 0.5) / (2.5 + 0.5)
+    assert check.share(np.full(100, True)).share == pytest.approx(trust * 0.6 + (0.6 - trust * 0.5))
+
+
+def test_names_that_the_judge_misses_count_for_neither_kind():
+    rows = [(year, ("figurative", "other")[i % 2]) for i, year in enumerate(YEARS)]
+    assert checked(rows, WrongJudge(9999)).verdicts["share"].item() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("fault", ["on the compound", "in one period"])
+def test_intervals_cover_the_truth_when_the_judge_is_badly_wrong(fault):
+    assert definitions("09_history").checked_histories(fault, 20)["slices covered"] >= 0.93
