@@ -76,10 +76,32 @@ def test_a_rise_and_a_fall_are_checked_too():
 
 @pytest.mark.parametrize(
     ("labelled", "basis"),
-    [(slice(0, 25), "checked"), (slice(2, 40), "checked"), (slice(0, 10), "labels"), (slice(0, 40, 2), "labels")],
+    [
+        (slice(0, 25), "checked"),
+        (slice(2, 40), "checked"),
+        (np.arange(40) % 6 > 0, "checked"),
+        (slice(0, 10), "labels"),
+        (slice(0, 40, 2), "labels"),
+    ],
 )
 def test_only_the_sheets_top_without_many_gaps_is_a_check(labelled, basis):
     assert checked(turning(years=YEARS), ReadingJudge(), labelled).verdicts["basis"].item() == basis
+
+
+def test_only_the_checks_own_labels_can_clear_a_change_of_a_field():
+    is_finance = [(i % 7 == 0) != (year >= 1900) for i, year in enumerate(YEARS)]
+    kinds = np.where(is_finance, "figurative", "literal")
+    rows = [
+        (year, kind, f"text {i}", {"genre": str(kind)}) for i, (year, kind) in enumerate(zip(YEARS, kinds, strict=True))
+    ]
+    assert checked(rows, WrongJudge(1900)).verdicts["confounder"].item() == "genre"
+
+
+def test_one_slices_own_labels_are_in_its_interval():
+    shares = checked(
+        [(year, "figurative" if year // 10 == 188 else "literal") for year in YEARS], WrongJudge(9999)
+    ).shares
+    assert shares.set_index("slice").at[1880, "high"] > 0.95
 
 
 def test_labels_on_every_use_all_count_as_checked():

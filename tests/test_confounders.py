@@ -46,6 +46,18 @@ def test_a_shift_of_any_field_explains_a_change_unasked(field):
     assert f"explained by {field}" in row.sentence and "turned" not in row.sentence
 
 
+@pytest.mark.parametrize("lacking", [{}, {"genre": "Unknown"}])
+def test_documents_that_lack_the_field_do_not_hide_its_shift(lacking):
+    rows = [(*row[:3], lacking if i % 4 == 0 else row[3]) for i, row in enumerate(shifting_mix("genre"))]
+    assert verdict(rows).verdict == "explained by groups"
+
+
+@pytest.mark.parametrize("name", ["{kind} paper {number}", "{kind} journal (est. 18{number}0)"])
+def test_a_few_sources_that_all_give_way_to_others_are_named(name):
+    rows = [(year, kind, f"t{year}", {"source": name.format(kind=kind, number=year % 5)}) for year, kind in turning()]
+    assert verdict(rows).confounder == "source"
+
+
 def test_values_that_differ_in_case_or_spacing_are_one_group():
     said = found(shifting_mix("genre", ("Finance", "finance ", " FINANCE")), "genre")
     assert sorted(said.groups["group"]) == ["Finance", "mining"]
@@ -77,7 +89,7 @@ def test_a_field_that_sorts_nothing_is_no_check(fields):
         lambda i, year: {"file": f"{i}.txt", "decade": f"{year // 10}0s", "date": f"{year}-01-01"},
         lambda i, year: {"stage": f"{year // 50 * 50}-{year // 50 * 50 + 49}", "era": "ab"[year >= 1900]},
         lambda i, year: {"shelf": str(i * 7 % 9), "volume": str(i // 4)},
-        lambda i, year: {"author": "Anon."},
+        lambda i, year: {"author": "Our Correspondent" if i % 10 else f"writer {i}"},
         lambda i, year: {"author": "Unknown" if i % 2 else f"writer {i}"},
         lambda i, year: {"author": "abcd"[i % 4]},
         lambda i, year: {"title": ["The Post", "The Sun"][i % 2]},
@@ -100,7 +112,7 @@ def test_reprints_of_one_sentence_are_one_work():
 
 
 def test_one_authors_documents_are_one_work():
-    spellings = ["Eliot, George", "george eliot"]
+    spellings = ["Eliot, George, 1819-1880", "G. eliot"]
     late = [(1930 + 3 * i, "figurative", f"late {i}", {"Author": spellings[i % 2]}) for i in range(15)]
     row = verdict(with_fields(EARLY, lambda i, year: {"Author": f"writer {i}"}) + late)
     assert (row.verdict, row.works) == ("too little evidence", 41)
@@ -114,20 +126,37 @@ def test_one_authors_documents_are_one_work():
         lambda book, i: (f"{book}/chapter{i:02}.txt", {}),
         lambda book, i: (f"{book}_ch_{i}_the_storm.txt", {}),
         lambda book, i: (f"{book}-{i}", {}),
+        lambda book, i: (f"{i}_{book}.txt", {}),
+        lambda book, i: (f"{book}/{chr(i + 1000)}.txt", {}),
+        lambda book, i: (f"{book}_{'i' * (i % 50 + 1)}.txt", {}),
+        lambda book, i: (f"books.csv, row {i}", {"title": f"{book}: {chr(i + 1000)}"}),
+        lambda book, i: (f"books.csv, row {i}", {"chapter": str(i)}),
         lambda book, i: (f"books.csv, row {i}", {"title": f"{book.title()}, Chapter {i}"}),
         lambda book, i: (f"books.csv, row {i}", {"book_id": book}),
     ],
 )
 def test_two_books_in_chapters_are_two_works(described):
     books = [(1850, "literal", "emma"), (1950, "figurative", "ulysses")]
-    row = verdict([(year, kind, *described(book, i + year)) for year, kind, book in books for i in range(20)])
-    assert (row.verdict, row.works) == ("too little evidence", 2)
+    row = verdict([(year, kind, *described(book, i + year // 50 * 3)) for year, kind, book in books for i in range(20)])
+    assert (row.verdict, row.works) == ("too little evidence", 2) and "once chapters are joined" in row.sentence
+
+
+def test_two_years_with_nothing_to_join_them_by_get_a_warning():
+    row = verdict([(1850, "literal")] * 20 + [(1950, "figurative")] * 20)
+    assert row.verdict == "turned figurative" and "a single year" in row.sentence and "a single year" in caveats(row)[0]
+
+
+def test_a_short_filler_is_a_copy_whatever_stands_around_it():
+    uses = uses_of(EARLY + [(1930 + i, "figurative") for i in range(15)])
+    uses["left"], uses["right"] = uses["before"], uses["after"]
+    uses.loc[40:, ["before", "after"]] = ["Her diary is a ", " of gossip for historians."]
+    assert verdict(uses).works == 41
 
 
 def test_numbered_documents_and_short_sayings_are_not_joined():
     uses = uses_of([(1900 + i // 3, "literal", f"{1900 + i // 3}_letter_{i}.txt") for i in range(9)])
     uses = uses.assign(left=uses["before"], right=uses["after"], before="It was a ", after=".")
-    assert len(set(works(uses, frozenset()))) == 9
+    assert works(uses, frozenset())["work"].nunique() == 9
 
 
 def test_a_rise_and_a_later_fall_are_both_dated():

@@ -60,8 +60,9 @@ def test_a_labelled_sheet_that_is_not_passed_is_named(run, tmp_path):
     assert len(run("uses.xlsx")) == 40
 
 
-def test_sorting_the_ids_alone_moves_no_label(run, tmp_path):
-    sheet = pd.read_csv(tmp_path / "uses.csv")
+@pytest.mark.parametrize("deleted", [[], ["before"]])
+def test_sorting_the_ids_alone_moves_no_label(run, tmp_path, deleted):
+    sheet = pd.read_csv(tmp_path / "uses.csv").drop(columns=deleted)
     sheet["label"] = ["literal" if year < 1900 else "figurative" for year in sheet["year"]]
     sheet.assign(use=sorted(sheet["use"])).to_csv(tmp_path / "sorted.csv", index=False)
     assert run("sorted.csv") == sheet.set_index("use")["label"].to_dict()
@@ -99,8 +100,24 @@ def test_two_files_are_two_labellers(run, tmp_path):
     assert "agree on 9 of 10 uses; Cohen's kappa is 0.80" in run.found.notes[-2] and ids[4] in run.found.notes[-1]
     disputed = pd.read_csv(tmp_path / "disputed.csv")
     assert disputed.iloc[0, [0, -2, -1]].tolist() == [ids[4], "literal", "figurative"]
-    disputed.assign(label="literal").to_csv(tmp_path / "disputed.csv", index=False)
-    assert run("ann.csv", "bob.csv", "disputed.csv")[ids[4]] == "literal"
+    disputed.assign(label="other").to_csv(tmp_path / "disputed.csv", index=False)
+    assert run("ann.csv", "bob.csv", "disputed.csv")[ids[4]] == "other" and run.found.placed.disputed.empty
+
+
+def test_one_labellers_correction_leaves_anothers_label(run, tmp_path):
+    a, b = USES["use"][:2]
+    edit(tmp_path / "uses.xlsx", {a: "literal", b: "literal"})
+    run("uses.xlsx")
+    edit(tmp_path / "uses-2.xlsx", {a: "figurative", b: None})
+    (tmp_path / "bob.csv").write_text(f"use,label\n{a},literal\n{b},literal\n")
+    assert run("uses.xlsx", "bob.csv") == {b: "literal"} and run.found.placed.disputed["use"].tolist() == [a]
+
+
+def test_our_sheet_corrects_the_file_whose_label_it_carries(run, tmp_path):
+    (tmp_path / "mine.csv").write_text(f"use,label\n{(a := USES['use'][0])},literal\n")
+    run("mine.csv")
+    edit(tmp_path / "uses.xlsx", {a: "other"})
+    assert run("mine.csv") == {a: "other"}
 
 
 @pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")

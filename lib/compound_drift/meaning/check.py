@@ -19,16 +19,18 @@ from compound_drift.meaning.evidence import Z, counted, documents, is_other, sco
 from compound_drift.meaning.judge.protocol import FIGURATIVE, LITERAL, OTHER, ErrorRates
 from compound_drift.meaning.sampling import CHECKED, in_random_order
 
-LEAST_LABELLED, SKIPPED = CHECKED // 2, 0.1
+LEAST_LABELLED = CHECKED // 2
+# The part of a sheet that may be skipped. It is larger where the labels plainly come from that sheet.
+SKIPPED, SKIPPED_IN_SHEET = 0.1, 0.3
 PERIOD = 10  # a slice's error is measured on so many labels, the nearest in time
 UNEVEN = 0.15  # the part of the errors' variance in a period that may lie between its slices
 STEADY = 0.8  # the prior weight of a judge that dates a change rightly
 
 
-def _labelled_top(queue: pd.DataFrame) -> pd.Index:
+def _labelled_top(queue: pd.DataFrame, skipped: float = SKIPPED) -> pd.Index:
     """The labelled rows from the top, down to where more than a few have been skipped."""
     is_labelled = (queue["label"] != "").to_numpy()
-    is_full = is_labelled.cumsum() >= (1 - SKIPPED) * np.arange(1, len(queue) + 1)
+    is_full = is_labelled.cumsum() >= (1 - skipped) * np.arange(1, len(queue) + 1)
     top = np.flatnonzero(is_full).max(initial=-1) + 1
     return queue.index[:top][is_labelled[:top]]
 
@@ -42,13 +44,21 @@ def usable(uses: pd.DataFrame) -> pd.Series:
     for compound, own_uses in uses[(uses["label"] != "").groupby(uses["compound"]).transform("any")].groupby(
         "compound"
     ):
-        sheet = in_random_order(own_uses[own_uses["drawn"]])
-        top, needed = _labelled_top(sheet), min(LEAST_LABELLED, len(sheet))
+        sheet, rest = in_random_order(own_uses[own_uses["drawn"]]), own_uses[~own_uses["drawn"]].sort_values("turn")
+        labelled = sheet["label"] != ""
+        is_from_sheet = len(rest) >= PERIOD and (rest["label"].head(CHECKED) != "").mean() < labelled.mean() / 3
+        top, needed = (
+            _labelled_top(sheet, SKIPPED_IN_SHEET if is_from_sheet else SKIPPED),
+            min(LEAST_LABELLED, len(sheet)),
+        )
         if len(top) >= (1 - SKIPPED) * needed:
-            further = _labelled_top(own_uses[~own_uses["drawn"]].sort_values("turn"))
+            further = _labelled_top(rest)
             rows += [*top, *(further if len(further) >= PERIOD else ())]
-        elif len(top) >= LEAST_LABELLED // 4:
-            notice(f"{compound}: a check needs the first {needed} rows of its sheet labelled, and has {len(top)}.")
+        elif labelled.sum() >= (PERIOD if is_from_sheet else needed):
+            notice(
+                f"{compound}: {labelled.sum()} of the check sheet's {len(sheet)} uses have a label, which is no check "
+                f"yet. That needs the first {needed} or more, with few gaps. The sheet changes if the corpus does."
+            )
     return pd.Series(uses.index.isin(rows), uses.index)
 
 
@@ -123,7 +133,9 @@ class Check:
         for first in np.unique(self.slices):
             distances = np.abs(self.slices - first)
             reach = np.sort(distances[self.checked])[:PERIOD].max()
-            found[first] = self.share(distances == 0, distances <= reach)
+            share, low, high = self.share(distances == 0, distances <= reach)
+            own = self.share(distances == 0).share  # a slice may be unlike its neighbours, and its own labels say so
+            found[first] = Share(share, np.fmin(low, own), np.fmax(high, own)) if pd.notna(share) else Share()
         return pd.DataFrame(found.values(), list(found))
 
     def _compared(self, rows: np.ndarray, year: int | None) -> tuple[float, float, float]:

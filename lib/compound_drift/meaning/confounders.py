@@ -16,6 +16,7 @@ EXPLAINED, CONFOUNDED, HOLDS = "explained by groups", "cannot be told apart", "h
 NOT_CHECKED = "not checked"
 # Five works of a group on each side of the date weigh 2.5.
 LEAST_OVERLAP = 2.0
+MANY_GROUPS = 8  # on each side of the date
 TIME_FIELD = re.compile(
     r"(?<![a-z])(date|year|decade|century|period|era|epoch|slice|time|jahr\w*|datum|epoche)s?(?![a-z])"
 )
@@ -29,6 +30,11 @@ class Within(NamedTuple):
     low: float = nan
     high: float = nan
     overlap: float = 0.0  # 1 if the groups' mix is the same on both sides of the date, 0 if no group is on both
+
+
+def strictness(within: Within) -> int:
+    """For sorting, the strictest first."""
+    return [EXPLAINED, CONFOUNDED, HOLDS, NOT_CHECKED].index(within.verdict)
 
 
 def _sides(rows: pd.DataFrame, year: int | None) -> pd.DataFrame:
@@ -70,19 +76,23 @@ def within_groups(rows: pd.DataFrame, year: int | None) -> Within:
     if sides["later"].nunique() < 2 or len(sides) - sizes.max() < LEAST_SIDE:
         return Within(NOT_CHECKED)
     found, given = _mantel_haenszel(sides), sides[sides["group"] != NOT_GIVEN]
-    if found.verdict == HOLDS and len(given) < len(sides):
-        is_enough = given["later"].nunique() == 2 and given["group"].nunique() > 1 and 2 * len(given) >= len(sides)
-        return found if is_enough and _mantel_haenszel(given).verdict == HOLDS else Within(NOT_CHECKED)
-    return found
+    if len(given) == len(sides):
+        return found
+    # Those that lack the field may be a group of their own, or a mixture that hides what the others show.
+    if given["later"].nunique() == 2 and given["group"].nunique() > 1:
+        among_given = _mantel_haenszel(given)
+        if among_given.verdict == EXPLAINED or 2 * len(given) >= len(sides):
+            return min(among_given, found, key=strictness)
+    return Within(NOT_CHECKED) if found.verdict == HOLDS else found
 
 
 def _is_calendar(field: str, rows: pd.DataFrame) -> bool:
-    """Whether the groups follow one another in time, and are called so: a decade is the question, and no answer."""
+    """Whether the groups follow one another in time, and only count it: a decade is the question, and no answer."""
     spans = rows[rows["group"] != NOT_GIVEN].groupby("group")["year"].agg(["min", "max"]).sort_values(["min", "max"])
     if (spans["min"].to_numpy()[1:] < spans["max"].to_numpy()[:-1]).any():
         return False
-    has_year = spans.index.to_series().astype(str).str.contains(r"(?<!\d)(?:1\d|20)\d\d|(?i:centur)").all()
-    return bool(has_year or TIME_FIELD.search(column_name(field)))
+    without_numbers = {re.sub(r"\d+(st|nd|rd|th)?", "", group) for group in spans.index}
+    return (len(spans) > 1 and len(without_numbers) == 1) or bool(TIME_FIELD.search(column_name(field)))
 
 
 def _has_groups(rows: pd.DataFrame, year: int | None) -> bool:
@@ -95,11 +105,12 @@ def _has_groups(rows: pd.DataFrame, year: int | None) -> bool:
 def _is_idle(found: Within, rows: pd.DataFrame, change: Change) -> bool:
     """For a field within which the change is unclear: whether it could not have made the change anyway.
 
-    Either its mix hardly shifts, or the change stands with each of its groups counted as one work.
+    Either its mix hardly shifts, or it has many groups and the change stands with each counted as one work.
     """
     if found.overlap >= 0.5 and found.change / (change.after - change.before) >= 0.75:
         return True
-    return p_by_works(rows.assign(work=rows["group"]), change.year) <= 2 * LEVEL
+    has_many = rows.groupby(rows["year"] >= change.year)["group"].nunique().min() >= MANY_GROUPS
+    return has_many and p_by_works(rows.assign(work=rows["group"]), change.year) <= 2 * LEVEL
 
 
 def check_fields(counted: pd.DataFrame, change: Change, by: str | None = None) -> dict[str, Within]:
@@ -112,6 +123,5 @@ def check_fields(counted: pd.DataFrame, change: Change, by: str | None = None) -
         within = within_groups(rows, change.year)
         if field == by or within.verdict != CONFOUNDED or not _is_idle(within, rows, change):
             found[field], sizes[field] = within, rows["group"].nunique()
-    strictness = [EXPLAINED, CONFOUNDED, HOLDS, NOT_CHECKED]
-    order = sorted(found, key=lambda field: (strictness.index(found[field].verdict), field != by, sizes[field]))
+    order = sorted(found, key=lambda field: (strictness(found[field]), field != by, sizes[field]))
     return {field: found[field] for field in order}

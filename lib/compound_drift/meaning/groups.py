@@ -1,6 +1,7 @@
 """The groups into which a field sorts the documents."""
 
 import json
+import re
 
 import pandas as pd
 
@@ -8,6 +9,7 @@ from compound_drift.base.messages import StudyError
 from compound_drift.base.sheets import column_name
 
 NOT_GIVEN = "(not given)"
+PLACEHOLDER = re.compile(r"\W*(|unknown|unbekannt|not (known|given)|unspecified|none|null|nan|n\W?a)\W*", re.IGNORECASE)
 
 
 def field_table(fields: pd.Series) -> pd.DataFrame:
@@ -38,6 +40,7 @@ def group_of(fields: pd.Series, name: str, corpus: pd.Series | None = None) -> p
     spellings: dict[str, str] = {}
     groups = {}
     for text in pd.concat([corpus, fields]).unique():
-        value = " ".join(json.loads(text).get(name, "").split()) or NOT_GIVEN
+        value = " ".join(json.loads(text).get(name, "").split())
+        value = NOT_GIVEN if PLACEHOLDER.fullmatch(value) else value
         groups[text] = spellings.setdefault(value.casefold(), value)
     return fields.map(groups)

@@ -49,7 +49,8 @@ class JudgedUses:
         """The uses with their `label`, `figurative` and `other`. A label stands, and corrects the judge on like uses.
 
         They also get the judge's own `judged_figurative` and `judged_other`, whether their compound is `in_doubt`,
-        whether their label is `checked` as part of a random sample, and their `work` within their compound.
+        whether their label is `checked` as part of a random sample, their `work` within their compound, and why
+        it was `joined`.
         """
         uses = self.uses.assign(label=label, in_doubt=self.uses["compound"].isin(self.doubted))
         uses["figurative"] = uses["label"].map({LITERAL: 0.0, FIGURATIVE: 1.0}).astype(float)
@@ -59,10 +60,10 @@ class JudgedUses:
         uses["judged_other"] = pd.Series(self.judgements.other, sample.index)
         corrected = adapt(self.judgements, sample, sample["label"])
         uses.loc[sample.index, ["figurative", "other"]] = np.column_stack([corrected.figurative, corrected.other])
-        numbers = np.full(len(uses), -1)
-        for _, answered in uses[uses["other"].notna()].groupby("compound"):
-            numbers[answered.index] = works(answered, self._varied_fields)
-        return uses.assign(work=numbers, checked=check.usable(uses))
+        answered = uses[uses["other"].notna()].groupby("compound")
+        found = [works(own_uses, self._varied_fields) for _, own_uses in answered]
+        uses = uses.join(pd.concat(found)) if found else uses.assign(work=np.nan, joined="")
+        return uses.assign(checked=check.usable(uses))
 
 
 def compounds_in_doubt(

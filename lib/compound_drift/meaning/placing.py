@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from functools import cache
 from itertools import combinations
 from typing import NamedTuple
 
@@ -17,7 +18,8 @@ from compound_drift.meaning.labels import Labels, Row
 
 TEXT = ["compound", "before", "match", "after"]
 OURS = {"use", "label", *TEXT}
-_ROUND = re.compile(r"(-\d+)?\.\w+$")
+OUR_SHEET = re.compile(r"(?P<name>(.*[/\\])?(uses|check))(-(?P<round>\d+))?(?P<ending>\.\w+)")
+LABELLER = re.compile(r"labeller.\d+:.*")  # a column of the table of disputes
 LETTERS = 120  # on each side of the compound, by which a sentence is known again
 
 
@@ -37,30 +39,38 @@ def _letters(before: str, after: str) -> str:
     return f"{earlier[-LETTERS:]}|{later[:LETTERS]}"
 
 
+def _text_of(row: Row) -> tuple[tuple[bool, bool], str]:
+    """Which sides of its sentence a row's table has, and their letters."""
+    sides = ("before" in row.cells, "after" in row.cells)
+    return sides, _letters(row.cells.get("before", ""), row.cells.get("after", ""))
+
+
 def _with_true_ids(rows: Sequence[Row], uses: pd.DataFrame) -> Iterator[tuple[str | None, Row]]:
     """Each row's use, or None. The labeller read the sentence, so where it and the id part, the sentence decides."""
-    ids = uses["use"].str.lower()
-    named = uses.loc[ids.isin({row.use for row in rows}), ["use", "before", "after"]]
-    texts = {use.lower(): _letters(before, after) for use, before, after in named.to_numpy()}
-    astray = []
-    for row in rows:
-        text = _letters(row.cells.get("before", ""), row.cells.get("after", ""))
-        has_text = {"before", "after"} <= row.cells.keys() and text != "|"
-        if has_text and text != texts.get(row.use):
-            astray.append((row, text))
-        else:
-            yield row.use if row.use in texts else None, row
-    by_text = defaultdict(list)
-    for use, before, after in zip(ids, uses["before"], uses["after"], strict=True) if astray else ():
-        by_text[_letters(before, after)].append(use)
+    sentences = dict(zip(uses["use"].str.lower(), zip(uses["before"], uses["after"], strict=True), strict=True))
+    named = {row.use for row in rows}
+
+    def text_of(use: str, sides: tuple[bool, bool]) -> str:
+        return _letters(*(side if has else "" for side, has in zip(sentences.get(use, ("", "")), sides, strict=True)))
+
+    @cache
+    def by_text(sides: tuple[bool, bool]) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for use in sorted(sentences, key=lambda use: use not in named):
+            found[text_of(use, sides)].append(use)
+        return found
+
     moved, taken = [], Counter[tuple[str, str]]()
-    for row, text in astray:
-        if copies := sorted(by_text.get(text, ()), key=lambda use: use not in texts):
+    for row in rows:
+        sides, text = _text_of(row)
+        if text in ("|", text_of(row.use, sides)):
+            yield row.use if row.use in sentences else None, row
+        elif copies := by_text(sides).get(text):
             moved += [row.place] if row.label and row.use else []
             yield copies[taken[row.table, text] % len(copies)], row
             taken[row.table, text] += 1
         else:
-            is_mended = SequenceMatcher(None, text, texts.get(row.use, ""), autojunk=False).ratio() > 0.8
+            is_mended = SequenceMatcher(None, text, text_of(row.use, sides), autojunk=False).ratio() > 0.8
             yield row.use if is_mended else None, row
     if moved:
         notice(
@@ -69,20 +79,31 @@ def _with_true_ids(rows: Sequence[Row], uses: pd.DataFrame) -> Iterator[tuple[st
         )
 
 
+def _labeller(row: Row) -> tuple[str, int]:
+    """Who labelled, and in which round: `uses.xlsx` and `uses-2.xlsx` are one person's."""
+    found = OUR_SHEET.fullmatch(row.table)
+    return (found["name"] + found["ending"], int(found["round"] or 1)) if found else (row.table, 1)
+
+
 def _opinions(rows: Sequence[Row]) -> dict[str, str]:
-    """Each table's label for one use, less those that a later round corrected or only carried along."""
+    """Each labeller's last word on one use."""
     firsts: dict[str, Row] = {}
     for row in (row for row in rows if row.label):
         if (first := firsts.setdefault(row.table, row)).label != row.label:
             raise StudyError(f"{row.place}: {row.use} is {row.label} here, but {first.label} in {first.place}.")
-    corrections = [row for row in rows if row.earlier not in ("", row.label)]
-    fresh = {row.table: row.label for row in firsts.values() if row.label != row.earlier}
-    # What `uses-2.xlsx` only carries along is overruled if `uses.xlsx` has been changed since.
-    unchanged = [row for row in firsts.values() if _ROUND.sub("", row.table) not in [_ROUND.sub("", t) for t in fresh]]
-    carried = {row.label: row.table for row in unchanged if row.label not in fresh.values()}
-    given = fresh | {table: label for label, table in carried.items()}
-    standing = {table: label for table, label in given.items() if label not in {row.earlier for row in corrections}}
-    return standing or {row.table: row.label for row in corrections[-1:] if row.label}
+    opinions: dict[str, str] = {}
+    edits = [row for row in rows if row.label != row.earlier]
+    for row in sorted(edits, key=lambda row: (_labeller(row)[1], bool(row.earlier))):
+        who = _labeller(row)[0]
+        if who not in opinions and OUR_SHEET.fullmatch(row.table):  # it corrects what other tables brought into it
+            opinions = {other: label for other, label in opinions.items() if label != row.earlier}
+        opinions[who] = row.label
+    # A label that a sheet only carries along speaks if the table that it came from is not here.
+    is_ours = any(map(OUR_SHEET.fullmatch, opinions))
+    for row in sorted((row for row in firsts.values() if row.label == row.earlier), key=_labeller, reverse=True):
+        if row.label not in opinions.values() and not (is_ours and OUR_SHEET.fullmatch(row.table)):
+            opinions.setdefault(_labeller(row)[0], row.label)
+    return {who: label for who, label in opinions.items() if label}
 
 
 def _majority(opinions: dict[str, str]) -> str:
@@ -117,22 +138,28 @@ def _stale(rows: Sequence[Row], compounds: Sequence[str]) -> pd.DataFrame:
 
 
 def place(labels: Labels, uses: pd.DataFrame, compounds: Sequence[str]) -> Placed:
-    """Two tables are two labellers. Where they disagree, a use has the majority's label, or none."""
+    """Two tables are two labellers. Where they disagree, a use has the majority's label, or none.
+
+    A label in the table of disputes settles the matter.
+    """
     by_use: dict[str | None, list[Row]] = defaultdict(list)
     for use, row in _with_true_ids(labels.rows, uses) if labels.rows else ():
         by_use[use].append(row)
     stale = _stale([row for row in by_use.pop(None, ()) if row.label], compounds)
-    order = {table: number for number, table in enumerate(dict.fromkeys(row.table for row in labels.rows))}
-    for rows in by_use.values():
-        rows.sort(key=lambda row: order[row.table])
     cells = {
         use: {name: cell for row in rows for name, cell in row.cells.items() if cell} for use, rows in by_use.items()
     }
-    opinions = {use: found for use, rows in by_use.items() if (found := _opinions(rows))}
+    opinions, settled = {}, {}
+    for use, rows in by_use.items():
+        rulings = [row for row in rows if any(map(LABELLER.fullmatch, row.cells))]
+        if ruled := [row.label for row in rulings if row.label]:
+            settled[use] = ruled[-1]
+        opinions[use] = _opinions([row for row in rows if row not in rulings])
     ids = uses["use"].str.lower()
-    label = ids.map({use: _majority(found) for use, found in opinions.items()}).fillna("").astype(str)
-    table = pd.DataFrame(list(opinions.values()), list(opinions), list(order))
-    disputes = table[table.nunique(axis=1) > 1].dropna(axis=1, how="all").add_prefix("label in ")
+    label = ids.map({use: _majority(found) for use, found in opinions.items()} | settled).fillna("").astype(str)
+    table = pd.DataFrame(list(opinions.values()), list(opinions))
+    disputes = table[(table.nunique(axis=1) > 1) & ~table.index.isin(settled)].dropna(axis=1, how="all")
+    disputes.columns = [f"labeller {number}: {who}" for number, who in enumerate(disputes, 1)]
     disputed = uses.loc[ids.isin(disputes.index), ["use", *TEXT]].assign(label="").join(disputes, on="use")
     titles = {column_name(title): title for title in labels.titles if column_name(title)}
     said = pd.DataFrame(list(cells.values()), list(cells), list(titles)).rename(columns=titles)

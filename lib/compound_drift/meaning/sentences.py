@@ -13,6 +13,7 @@ from compound_drift.meaning.verdicts import CHECKED, LABELLED, LOPSIDED, MODEL
 
 BASES = {MODEL: "by the model alone", LABELLED: "by the model and your labels", CHECKED: "checked by your blind labels"}
 DOUBT = "the verdict is in doubt, since two ways of reading the uses disagree"
+SINGLE_YEAR = "one side of the date is a single year"
 WHY_NOT = {
     change.SMALL: "is too small to call a change",
     change.JUDGES_ERRORS: "is no more than the judge's errors could make",
@@ -32,7 +33,8 @@ def caveats(verdict: Any) -> list[str]:
         said.append(f"cannot be told apart from a shift in {verdict['confounder']}")
     elif verdict["reason"] not in ("", change.CHANCE):
         said.append(verdict["reason"])
-    return [*said, *(["in doubt"] if verdict["in_doubt"] else []), BASES[verdict["basis"]]]
+    said += [text for text, column in ((SINGLE_YEAR, "single_year"), ("in doubt", "in_doubt")) if verdict[column]]
+    return [*said, BASES[verdict["basis"]]]
 
 
 def sentence(verdict: dict[str, Any], by: str | None = None, judged: bool = True) -> str:
@@ -73,6 +75,8 @@ def _fields(row: SimpleNamespace, by: str | None) -> list[str]:
         clauses.append(f"but the change cannot be told apart from a shift in {row.confounder}{though}")
     elif holding:
         clauses.append(f"the change holds within groups by {and_list(holding)}")
+    if row.single_year:
+        clauses.append(f"but {SINGLE_YEAR}, which may be a single source")
     if row.confounder_back:
         clauses.append(f"its return cannot be told apart from a shift in {row.confounder_back}")
     if by and row.within_groups == NOT_CHECKED:
@@ -112,7 +116,7 @@ def _no_change(row: SimpleNamespace) -> str:
         return f"{'was' if row.verdict == NOT_TESTED else 'has'} {row.verdict}: {plural(row.uses, 'use')} {years}"
     evidence = f"{row.share:.0%} of {plural(row.counted, 'use')} in {plural(row.documents, 'document')}"
     if row.works < row.documents:
-        evidence += f" ({plural(row.works, 'independent work')})"
+        evidence += f" ({plural(row.works, 'independent work')}, once {row.joined} are joined)"
     evidence += f"{'' if row.basis == CHECKED else ' judged'} figurative"
     if abs(row.share - row.document_share) > LOPSIDED:
         evidence += f", or {row.document_share:.0%} with each work counted once"
@@ -127,6 +131,7 @@ def _no_change(row: SimpleNamespace) -> str:
     if shift:
         return f"has {row.verdict}: {evidence}{shift}"
     if row.throughout != "mixed" and (row.first_share > 0.5) != row.throughout.endswith("figurative"):
-        first = f"it is judged {'figurative' if row.first_share > 0.5 else 'literal'} in its first year here"
+        first_kind = "figurative" if row.first_share > 0.5 else "literal"
+        first = f"it is {'labelled' if row.basis == CHECKED else 'judged'} {first_kind} in its first year here"
         return f"was mostly {row.throughout.split()[-1]}, with {row.verdict}: {evidence}; {first}"
     return f"was {row.throughout} from the start, with {row.verdict}: {evidence}"

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from compound_drift.base.wording import and_list
 from compound_drift.meaning.change import NO_CHANGE, NOT_TESTED, SHUFFLES, TURNED, Change, find_change
 from compound_drift.meaning.check import Check
-from compound_drift.meaning.confounders import CONFOUNDED, EXPLAINED, HOLDS, Within, check_fields
+from compound_drift.meaning.confounders import CONFOUNDED, EXPLAINED, HOLDS, Within, check_fields, strictness
 from compound_drift.meaning.evidence import counted, documents, is_other
 from compound_drift.meaning.judge.protocol import ErrorRates
 
@@ -16,8 +17,8 @@ YEARS = ["year", "year_low", "year_high"]
 BACK = ["year_back", "year_back_low", "year_back_high"]
 COLUMNS = ["compound", "uses", "verdict", "reason", "confounder", "basis", "in_doubt", *YEARS]
 COLUMNS += ["share_before", "share_after", "uses_before", "uses_after", *BACK, "share_back", "confounder_back"]
-COLUMNS += ["share", "throughout", "judged", "labelled", "checked", "other", "counted", "documents", "works"]
-COLUMNS += ["first_year", "last_year", "first_share", "holds_within", "p", "shift_year"]
+COLUMNS += ["share", "throughout", "judged", "labelled", "checked", "other", "counted", "documents", "works", "joined"]
+COLUMNS += ["first_year", "last_year", "first_share", "holds_within", "single_year", "p", "shift_year"]
 COLUMNS += ["document_share", "document_share_before", "document_share_after"]
 WITHIN_COLUMNS = ["within_groups", "within_change", "within_low", "within_high"]
 TEXTS = ["throughout", "confounder", "confounder_back", "holds_within", "within_groups"]
@@ -38,14 +39,24 @@ def _strictest(checks: dict[str, Within]) -> str:
     return next((field for field, within in checks.items() if within.verdict in (EXPLAINED, CONFOUNDED)), "")
 
 
-def _against_fields(scored: pd.DataFrame, change: Change, by: str | None) -> dict[str, Any]:
-    first = scored[scored["year"] < change.back.year] if change.back else scored
-    checks = check_fields(first, change, by)
+def _checks(scored: pd.DataFrame, change: Change, by: str | None, check: Check | None) -> dict[str, Within]:
+    """After a blind check, only its labels can clear a change. A judge that they bear out can speak against it."""
+    if check is None:
+        return check_fields(scored, change, by)
+    found = check_fields(scored[scored["checked"]], change, by)
+    for field, within in check_fields(scored, change, by).items() if check.agreement >= RELIABLE else ():
+        if within.verdict in (EXPLAINED, CONFOUNDED):
+            found[field] = min(within, found.get(field, within), key=strictness)
+    return dict(sorted(found.items(), key=lambda item: strictness(item[1])))
+
+
+def _against_fields(scored: pd.DataFrame, change: Change, by: str | None, check: Check | None) -> dict[str, Any]:
+    checks = _checks(scored[scored["year"] < change.back.year] if change.back else scored, change, by, check)
     row: dict[str, Any] = {"confounder": (confounder := _strictest(checks))}
     if confounder and checks[confounder].verdict == EXPLAINED:
         row |= {"verdict": EXPLAINED, "reason": f"a shift in {confounder}"}
     if change.back:
-        row["confounder_back"] = _strictest(check_fields(scored[scored["year"] >= change.year], change.back))
+        row["confounder_back"] = _strictest(_checks(scored[scored["year"] >= change.year], change.back, None, check))
     if by:
         row |= zip(WITHIN_COLUMNS, checks[by], strict=False)
     return row | {"holds_within": ", ".join(field for field, within in checks.items() if within.verdict == HOLDS)}
@@ -57,6 +68,7 @@ def _of_change(scored: pd.DataFrame, change: Change, is_checked: bool) -> dict[s
     for number, (side, share) in enumerate([("before", change.before), ("after", change.after)]):
         row[f"share_{side}"] = share if is_checked else scored["score"][period == number].mean()
         row[f"uses_{side}"] = (period == number).sum()
+    row["single_year"] = bool(scored["year"].groupby(period).nunique().min() == 1)
     if change.back:
         row |= {back: getattr(change.back, name) for back, name in zip(BACK, YEARS, strict=True)}
         row["share_back"] = change.back.after if is_checked else scored["score"][period == 2].mean()
@@ -85,6 +97,8 @@ def verdict_row(
         "counted": len(scored),
         "documents": scored["unit"].nunique(),
         "works": scored["work"].nunique(),
+        "joined": and_list(sorted(set(scored["joined"]) - {""})),
+        "single_year": False,
         "first_year": (scored if len(scored) else uses)["year"].min(),
         "last_year": (scored if len(scored) else uses)["year"].max(),
         "p": change.p,
@@ -97,11 +111,10 @@ def verdict_row(
     if change.verdict == NO_CHANGE:
         share = row["document_share" if abs(row["document_share"] - row["share"]) > LOPSIDED else "share"]
         row["throughout"] = next((name for most, name in THROUGHOUT.items() if share <= most), "mixed")
-        row["first_share"] = scored["score"][scored["year"] == row["first_year"]].mean()
+        known = scored[scored["checked"]] if check else scored
+        row["first_share"] = known["score"][known["year"] == known["year"].min()].mean()
     if change.verdict in TURNED and fields:
-        # A judge that is blind to the change would find none within groups either.
-        believed = scored[scored["checked"]] if check and check.agreement < RELIABLE else scored
-        row |= _against_fields(believed, change, by)
+        row |= _against_fields(scored, change, by, check)
     return row | _of_change(scored, change, check is not None) if row["verdict"] in TURNED else row
 
 

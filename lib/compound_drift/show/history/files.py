@@ -16,7 +16,7 @@ from compound_drift.base.sheets import as_csv, column_name
 from compound_drift.meaning.answer import USE_COLUMNS, Answer
 from compound_drift.meaning.judge.protocol import LABELS
 from compound_drift.meaning.labels import EARLIER_LABEL, SHEETS
-from compound_drift.meaning.placing import Placed
+from compound_drift.meaning.placing import LABELLER, Placed
 from compound_drift.show.history import page, plots
 from compound_drift.show.style import as_pdf, as_png
 
@@ -58,7 +58,7 @@ def as_workbook(uses: pd.DataFrame) -> bytes:
 def _with_users_work(uses: pd.DataFrame, placed: Placed) -> pd.DataFrame:
     """With the labels that fit no use, and with the columns that the user added."""
     ours = {*map(column_name, uses), *USE_COLUMNS, EARLIER_LABEL}
-    theirs = [title for title in placed.cells if column_name(title) not in ours and not title.startswith("label in ")]
+    theirs = [title for title in placed.cells if column_name(title) not in ours and not LABELLER.fullmatch(title)]
     sheet = uses.join(placed.cells[theirs], on="use")
     if len(placed.stale):
         stale = placed.stale.reindex(columns=["use", "compound", "before", "match", "after", "label", *theirs])
