@@ -143,7 +143,7 @@ def _judge_note(judged: JudgedUses) -> str:
         f"Unlabelled uses are judged by a model. On held-out, model-labelled uses it takes "
         f"{errors.false_figurative:.0%} of the literal for figurative and {errors.false_literal:.0%} of the figurative "
         "for literal, and it can misread a whole compound. For a verdict that holds however wrong it is, label "
-        "check.xlsx and pass it to `history` with --labels."
+        "check.xlsx and pass it to the history command with --labels."
     )
 
 
