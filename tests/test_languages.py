@@ -10,6 +10,7 @@ from compound_drift.study.setup import set_up
 from compound_drift.text.compounds.joining import JoinedCorpus
 from compound_drift.text.compounds.names import Target
 from compound_drift.text.language import get_language, language_warning
+from compound_drift.text.language.hanta import Analyser
 from compound_drift.text.language.spelling import skeleton
 from compound_drift.text.language.tags import WordClass
 
@@ -151,3 +152,9 @@ def test_a_paraphrase_has_the_modifier_without_its_link(code, name, text, tmp_pa
     (tmp_path / "1854.txt").write_text(text, encoding="utf-8")
     corpus = JoinedCorpus(stored(tmp_path / "1854.txt", tmp_path, language=code), (Target(name),), Slices())
     assert corpus.joined(Slice(1850, 1859)).paraphrases["target"].tolist() == [0]
+
+
+def test_a_file_in_the_working_folder_is_not_taken_for_the_taggers_model(tmp_path, monkeypatch):
+    (tmp_path / ENGLISH.hanta_model).write_text("Not a model.")
+    monkeypatch.chdir(tmp_path)
+    assert "house" in Analyser(ENGLISH.hanta_model).cache

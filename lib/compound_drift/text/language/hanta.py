@@ -2,6 +2,7 @@
 
 from array import array
 from functools import cache, lru_cache
+from importlib.resources import files
 from operator import itemgetter
 
 import numpy as np
@@ -32,7 +33,8 @@ class Analyser(HanoverTagger):
     """HanTa with its two searches through a word replaced. A negative tag is the end of a word of that tag."""
 
     def __init__(self, model: str) -> None:
-        super().__init__(model)
+        # Given a bare name, HanTa would unpickle a file of that name in the working folder.
+        super().__init__(str(files("HanTa") / model))
         self.states = [(EMPTY, START), *(state for state in self.LP_trans if state != (EMPTY, START))]
         self.morphology = tuple(self._morphology())
         self.any_tag = np.ones(max(self.int2tag) + 1, bool)
