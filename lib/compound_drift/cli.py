@@ -1,6 +1,7 @@
 """The `compound-drift` command. Heavy imports wait inside the commands, so that help and typing errors are quick."""
 
 import errno
+import io
 import os
 import shlex
 import signal
@@ -34,7 +35,7 @@ def _keep_fonts_in(cache: Path | None) -> Path | None:
 
 
 Corpus = Annotated[str, typer.Argument(help="A corpus file or folder, a study file, demo or public.")]
-Study = Annotated[str, typer.Argument(help="demo, open, ccoha, or the path of a study file.")]
+Study = Annotated[str, typer.Argument(help="demo, open, ccoha, ccoha-2024, or the path of a study file.")]
 OtherCorpus = Annotated[Path | None, typer.Option(help="A corpus file or folder, in place of the study's.")]
 Ratings = Annotated[list[Path] | None, typer.Option(help="Ratings or a list of compounds. Repeat it for several.")]
 Listed = Annotated[list[Path] | None, typer.Option("--list", help="A file of compounds, one a line.")]
@@ -252,6 +253,8 @@ def _stop(*_: object) -> None:
 def main() -> None:
     """The command, with each fault that a user can mend as one line."""
     signal.signal(signal.SIGINT, _stop)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Windows gives a pipe or a file a code page that has no ρ
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except StudyError as error:
