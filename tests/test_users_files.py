@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 
+import pandas as pd
 import planted
 import pytest
 from filelock import FileLock
@@ -13,6 +14,7 @@ from compound_drift.base import messages
 from compound_drift.base.cache import Cache, file_digest
 from compound_drift.base.outputs import Outputs, is_locked
 from compound_drift.base.places import HOME, cache_root, located
+from compound_drift.base.sheets import as_csv, read_sheet
 from compound_drift.show.runner import run_study
 from compound_drift.study.results import write_features
 from compound_drift.study.setup import set_up
@@ -151,3 +153,15 @@ def test_in_the_lab_paths_mean_what_they_mean_to_the_command(monkeypatch, tmp_pa
     assert located("labels.csv").resolve() == HOME / "notebooks" / "labels.csv"
     old = "tests/released/9cda139"
     assert len(load_study(old, cache=tmp_path, jobs=1).predict(f"{old}/out/predictor.json")) == 3 * len(planted.NAMES)
+
+
+def test_a_csv_file_tells_excel_its_encoding_and_is_read_again(tmp_path):
+    (path := tmp_path / "uses.csv").write_bytes(as_csv(pd.DataFrame({"use": ["u1"], "match": ["café"]})).encode())
+    assert path.read_bytes() == b"\xef\xbb\xbfuse,match\nu1,caf\xc3\xa9\n"
+    assert list(read_sheet(lambda: path.open("rb"), path.name, ["use"])) == [(2, {"use": "u1", "match": "café"})]
+
+
+def test_what_the_outputs_code_page_lacks_is_escaped(command, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    done = command("init", "é ρ", encoding="cp1252")
+    assert done.returncode == 0 and done.stdout.startswith("é \\u03c1")

@@ -246,10 +246,10 @@ def _workbook(sheets: Iterable[tuple[str, list[Row]]], name: str, wanted: Collec
 
 
 def as_csv(frame: pd.DataFrame) -> str:
-    """With a quote before any text that a spreadsheet would run."""
+    """With a quote before any text that a spreadsheet would run, and the byte order mark that tells Excel of UTF-8."""
 
     def inert(value: object) -> object:
         return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
     text = {name: frame[name].astype(object).map(inert) for name in frame.select_dtypes(exclude="number")}
-    return frame.assign(**text).to_csv(index=False, float_format="%.6g", lineterminator="\n")
+    return "\ufeff" + frame.assign(**text).to_csv(index=False, float_format="%.6g", lineterminator="\n")
