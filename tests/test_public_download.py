@@ -2,10 +2,12 @@ import functools
 import hashlib
 import http.server
 import json
+import os
 import re
 import shutil
 import subprocess
 import threading
+from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
@@ -92,6 +94,7 @@ def test_the_corpus_has_the_fixed_commits_texts_once_each(mirror):
     assert f"In all: {len(f'{MINE} {TRADE} {SPEECH}'.split())} words in 3 texts, 1850 to 1955" in said
     left_out = pd.read_csv(folder.parent / "documents.csv").dropna(subset="left_out")
     assert left_out["left_out"].tolist() == ["a copy of cenlab/1850 hills", "next to no text"]
+    assert (folder.parent / "documents.csv").read_bytes().startswith(b"\xef\xbb\xbfid,")
     assert not any("digest" in message for message in messages.said)
     assert not (folder.parents[1] / "work").exists()
 
@@ -109,20 +112,87 @@ def test_every_kind_of_address_gives_the_same_digest(mirror, address):
     assert DIGEST in get(address.format(uri=mirror.as_uri()))
 
 
-def test_a_plain_web_server_of_bare_repositories_is_a_mirror(mirror, tmp_path, monkeypatch):
+@contextmanager
+def serving(mirror, monkeypatch, faults=()):
+    """A plain web server of bare copies, which answers its first requests with `faults`. Gives its address and log."""
+    served, asked, faults = mirror.with_name("served"), [], iter(faults)
     for name in FILES:
-        git(tmp_path, "clone", "-q", "--bare", mirror / name, f"served/{name}.git")
-        git(tmp_path / f"served/{name}.git", "update-server-info")
+        git(mirror, "clone", "-q", "--bare", mirror / name, served / f"{name}.git")
+        git(served / f"{name}.git", "update-server-info")
+
+    class Handler(http.server.SimpleHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            self.send_error(fault) if (fault := next(faults, None)) else super().do_GET()
+
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path / "served")
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(Handler, directory=served)) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
-            assert DIGEST in get(f"http://127.0.0.1:{server.server_port}/{{owner}}/{{name}}.git")
+            yield f"http://127.0.0.1:{server.server_port}/{{owner}}/{{name}}.git", asked
         finally:
             server.shutdown()
+
+
+def test_a_plain_web_server_of_bare_repositories_is_a_mirror(mirror, monkeypatch):
+    with serving(mirror, monkeypatch) as (address, _):
+        assert DIGEST in get(address)
     shutil.rmtree(cache_root())
     assert DIGEST in get("served")
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    seconds = []
+    monkeypatch.setattr(fetching._fetch.retry, "sleep", seconds.append)
+    return seconds
+
+
+def test_a_busy_server_is_asked_again_after_a_wait(mirror, monkeypatch, waits):
+    with serving(mirror, monkeypatch, [429, 502]) as (address, _):
+        assert DIGEST in get(address)
+    assert waits == [5, 10]
+
+
+def test_a_server_that_stays_busy_is_not_asked_for_a_whole_clone(mirror, monkeypatch, waits):
+    with serving(mirror, monkeypatch, [429] * 99) as (address, asked), pytest.raises(StudyError, match="429"):
+        get(address)
+    assert waits == [5, 10, 20, 40] and len(asked) == 5
+
+
+@pytest.mark.parametrize("variable", ["GIT_ASKPASS", "SSH_ASKPASS", "GIT_CONFIG_VALUE_0"])
+def test_no_program_asks_for_a_password(mirror, tmp_path, monkeypatch, waits, variable):
+    (program := tmp_path / "ask").write_text(f"#!/bin/sh\ntouch {tmp_path / 'asked'}\necho word\n")
+    program.chmod(0o755)
+    monkeypatch.setenv("GIT_CONFIG_KEY_0", "core.askPass" if "CONFIG" in variable else "core.unused")
+    monkeypatch.setenv(variable, str(program))
+    with serving(mirror, monkeypatch, [401] * 99) as (address, _), pytest.raises(StudyError, match="a/novels"):
+        get(address)
+    assert not (tmp_path / "asked").exists() and not waits
+
+
+def test_a_blobless_mirror_is_refused_and_left_as_it_was(mirror, tmp_path):
+    git(mirror / "a/novels", "config", "uploadpack.allowFilter", "true")
+    git(tmp_path, "clone", "-q", "--bare", "--filter=blob:none", "mirror://a/novels", "blobless/a/novels")
+
+    def contents():
+        return {path: path.read_bytes() for path in (tmp_path / "blobless").rglob("*") if path.is_file()}
+
+    before = contents()
+    with pytest.raises(StudyError, match=r"lacks the file .*--filter"):
+        get("blobless")
+    assert contents() == before
+
+
+def test_read_only_files_are_removed_where_the_system_refuses_to(mirror, monkeypatch):
+    def unlink_as_on_windows(path, *, dir_fd=None, unlink=os.unlink):
+        if not os.stat(path, dir_fd=dir_fd, follow_symlinks=False).st_mode & 0o200:
+            raise PermissionError(13, "Access is denied", path)
+        unlink(path, dir_fd=dir_fd)
+
+    monkeypatch.setattr(os, "unlink", unlink_as_on_windows)
+    assert DIGEST in get("mirror://")
+    assert not (cache_root() / "public-corpus" / "work").exists()
 
 
 def test_only_the_wanted_files_are_fetched(mirror, tmp_path):

@@ -12,10 +12,11 @@ from tqdm import tqdm
 from compound_drift.base import messages
 from compound_drift.base.cache import Cache, digest, file_digest
 from compound_drift.base.messages import StudyError, notice
+from compound_drift.base.sheets import as_csv
 from compound_drift.text.corpus.public import extracting, stored
 from compound_drift.text.corpus.public.assembling import listing_of, write_corpus
 from compound_drift.text.corpus.public.catalogue import Catalogue, read_catalogue
-from compound_drift.text.corpus.public.fetching import Unavailable, address_of, shown
+from compound_drift.text.corpus.public.fetching import Unavailable, address_of, remove, shown
 from compound_drift.text.corpus.public.stored import Record
 
 
@@ -31,7 +32,7 @@ def download_public(cache_root: Path, mirror: str | None = None, skip_missing: b
             tables, missing = _extract_all(catalogue, mirror, skip_missing, work)
             record = _assemble(folder, tables, catalogue, recipe, missing)
         if not record.missing:
-            shutil.rmtree(work, ignore_errors=True)
+            remove(work)
     if record.missing:
         notice(f"Without {len(record.missing)} of its repositories, the corpus does not have the published digest.")
     elif record.digest != catalogue.digest:
@@ -58,7 +59,7 @@ def _extract_all(catalogue: Catalogue, mirror: str | None, skip: bool, work: Pat
                 piece.finish()
                 tables.append(piece.folder / extracting.TEXTS)
             except Unavailable as error:
-                shutil.rmtree(download, ignore_errors=True)
+                remove(download)
                 faults[repository.name] = f"{repository.name} could not be had from {shown(address)}: {error}."
                 # Each try at a server that is down can take minutes; a folder answers at once.
                 if not skip and not isinstance(address, Path):
@@ -83,9 +84,8 @@ def _assemble(folder: Path, tables: list[Path], catalogue: Catalogue, recipe: st
     content = write_corpus(partial / stored.TEXTS, tables, documents)
     files = {path.name: (path.stat().st_size, file_digest(path)) for path in sorted((partial / stored.TEXTS).iterdir())}
     record = Record(stored.FORMAT_VERSION, content, recipe, missing, files)
-    documents.rename(columns={"fault": "left_out"}).astype({"year": "Int64"}).to_csv(
-        partial / stored.LISTING, index=False
-    )
+    listing = documents.rename(columns={"fault": "left_out"}).astype({"year": "Int64"})
+    (partial / stored.LISTING).write_bytes(as_csv(listing).encode())
     (partial / stored.TERMS).write_text(_account(catalogue, documents, record), encoding="utf-8")
     (partial / stored.RECORD).write_text(json.dumps(record._asdict(), indent=1))
     shutil.rmtree(folder, ignore_errors=True)

@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import shutil
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -14,7 +13,7 @@ from more_itertools import constrained_batches
 
 from compound_drift.text.corpus.public import books, records
 from compound_drift.text.corpus.public.catalogue import Collection, Repository
-from compound_drift.text.corpus.public.fetching import Snapshot, snapshot_of
+from compound_drift.text.corpus.public.fetching import Snapshot, remove, snapshot_of
 from compound_drift.text.corpus.public.texts import Text, tidied
 
 # Raise this when a reader changes, and put the new digest into sources.toml.
@@ -61,7 +60,7 @@ def extract(folder: Path, collection: Collection, repository: Repository, addres
     with pq.ParquetWriter(folder / TEXTS, SCHEMA, compression="zstd", write_statistics=False) as writer:
         for group in constrained_batches(texts, GROUP_CHARACTERS, get_len=lambda text: len(text.text), strict=False):
             writer.write_table(pa.Table.from_pylist([_row(text, collection) for text in group], SCHEMA))
-    shutil.rmtree(download, ignore_errors=True)
+    remove(download)
 
 
 def _row(document: Text, collection: Collection) -> dict[str, object]:

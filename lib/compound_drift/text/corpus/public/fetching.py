@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import stat
 import subprocess
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,19 +12,32 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from more_itertools import chunked
+from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_exponential
 
-from compound_drift.base.messages import StudyError
+from compound_drift.base.messages import StudyError, notice
 from compound_drift.text.corpus.public.catalogue import Repository
 
 GITHUB = "https://github.com"
 SILENT_SECONDS = 60
+TRIES, FIRST_WAIT_SECONDS = 5, 5
 FILES_AT_ONCE = 64
 # A hook that runs the command has set these for its own repository.
 _OF_ANOTHER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
+# GitHub answers for a repository that is gone by asking for a password. An empty GIT_ASKPASS also masks core.askPass.
+_NO_PROMPTS = {"GIT_TERMINAL_PROMPT": "0", "GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "0"}
+# A partial clone would fetch what it lacks into itself. The second is for a git from before 2024.
+_ONLY_READING = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
+_PASSING_FAULT = re.compile(
+    r"(?:error:|HTTP) (?:408|429|5\d\d)\b|RPC failed; curl|early EOF|Connection reset|Empty reply|Operation too slow"
+)
 
 
 class Unavailable(StudyError):
     """A repository, its commit or one of its files is not where it was sought."""
+
+
+class Busy(Unavailable):
+    """The server is overloaded or broke off, and may do better in a while."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +87,18 @@ def snapshot_of(repository: Repository, wanted: str, address: str | Path, downlo
         git_folder = download
         if not download.exists():
             _fetch(repository.commit, wanted, address, download)
-    return Snapshot(git_folder, _blobs(git_folder, repository.commit, wanted))
+    blobs = _blobs(git_folder, repository.commit, wanted)
+    if absent := _absent(git_folder, repository.commit, blobs):
+        raise Unavailable(f"the copy lacks the file {min(absent)}, as a clone that was made with --filter does")
+    return Snapshot(git_folder, blobs)
+
+
+def remove(folder: Path) -> None:
+    """Delete a folder if it is there. Git makes its objects read-only, and Windows will not delete those."""
+    for path in folder.rglob("*"):
+        if path.is_file():
+            path.chmod(stat.S_IREAD | stat.S_IWRITE)
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 def _git_folder(folder: Path) -> Path:
@@ -92,9 +117,22 @@ def _blobs(git_folder: Path, commit: str, wanted: str) -> dict[str, str]:
     return {path: blob for blob, path in entries if re.fullmatch(wanted, path)}
 
 
+def _absent(git_folder: Path, commit: str, blobs: dict[str, str]) -> dict[str, str]:
+    objects = _git(git_folder, "rev-list", "--objects", "--no-walk", "--missing=print", commit).decode(errors="replace")
+    missing = set(re.findall(r"(?m)^\?(\w+)", objects))
+    return {path: blob for path, blob in blobs.items() if blob in missing}
+
+
+@retry(
+    retry=retry_if_exception_type(Busy),
+    wait=wait_exponential(FIRST_WAIT_SECONDS),
+    stop=stop_after_attempt(TRIES),
+    before_sleep=lambda state: notice(f"The server is busy. Trying again in {state.upcoming_sleep:.0f} s."),
+    reraise=True,
+)
 def _fetch(commit: str, wanted: str, url: str, download: Path) -> None:
     partial = download.with_name(f"{download.name}.partial")
-    shutil.rmtree(partial, ignore_errors=True)
+    remove(partial)
     partial.mkdir(parents=True)
     try:
         _git(partial, "init", "--quiet", "--bare")
@@ -103,25 +141,26 @@ def _fetch(commit: str, wanted: str, url: str, download: Path) -> None:
         try:
             # The list of files first, and then the wanted ones alone, as a partial clone does it.
             _git(partial, *fetch, "--depth=1", "--filter=blob:none", "origin", commit)
-            objects = _git(partial, "rev-list", "--objects", "--missing=print", commit).decode(errors="replace")
-            absent = set(re.findall(r"(?m)^\?(\w+)", objects)) & set(_blobs(partial, commit, wanted).values())
-            if absent:
+            if absent := set(_absent(partial, commit, _blobs(partial, commit, wanted)).values()):
                 unasked = ("-c", "fetch.negotiationAlgorithm=noop")
                 _git(partial, *unasked, *fetch, "--filter=blob:none", "--stdin", "origin", lines=sorted(absent))
+        except Busy:
+            raise
         except Unavailable:
             # A plain web server, or an old git, gives whole branches only.
-            shutil.rmtree(partial)
+            remove(partial)
             _git(partial, "clone", "--quiet", "--bare", "--", url, str(partial))
         _blobs(partial, commit, wanted)
         partial.rename(download)
     finally:
-        shutil.rmtree(partial, ignore_errors=True)
+        remove(partial)
 
 
 def _git(git_folder: Path, *arguments: str, lines: Sequence[str] = ()) -> bytes:
     environment = {key: value for key, value in os.environ.items() if key not in _OF_ANOTHER_REPOSITORY}
-    # GitHub answers for a repository that is gone by asking for a password.
-    environment |= {"GIT_TERMINAL_PROMPT": "0", "GIT_NO_REPLACE_OBJECTS": "1", "LC_ALL": "C"}
+    environment |= _NO_PROMPTS | {"GIT_NO_REPLACE_OBJECTS": "1", "LC_ALL": "C"}
+    if not {"fetch", "clone"} & set(arguments):
+        environment |= _ONLY_READING
     patience = ["-c", "http.lowSpeedLimit=1", "-c", f"http.lowSpeedTime={SILENT_SECONDS}", "-c", "gc.auto=0"]
     command = ["git", f"--git-dir={git_folder}", *patience, *arguments]
     try:
@@ -135,5 +174,6 @@ def _git(git_folder: Path, *arguments: str, lines: Sequence[str] = ()) -> bytes:
         if "No space left" in said:
             raise StudyError(f"{git_folder}: no room left on the disk. Free some, and run the command again.")
         causes = re.findall(r"(?m)^(?:fatal|error|ssh): (.*)", said) or [" ".join(said.split()) or "it was stopped"]
-        raise Unavailable(f"git says: {shown(causes[0].strip().rstrip('.'))}")
+        fault = Busy if _PASSING_FAULT.search(said) else Unavailable
+        raise fault(f"git says: {shown(causes[0].strip().rstrip('.'))}")
     return done.stdout
