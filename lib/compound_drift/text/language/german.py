@@ -2,11 +2,11 @@
 
 import re
 from functools import cache
-from itertools import product
 from math import inf
 from typing import NamedTuple
 
 from compound_drift.text.language.compound import RARE, UNKNOWN, Compound, likeliest_cut
+from compound_drift.text.language.german_spelling import all_spellings, modern_spellings
 from compound_drift.text.language.rules import Language
 from compound_drift.text.language.tags import UNIVERSAL, WordClass
 
@@ -21,9 +21,6 @@ _PLURAL_IN_ER = re.compile(
 )
 _LAST_VOWEL = re.compile(r"(aa|au|(?<![aeä])[aou])(?=[^aeiouäöüy]*(?:e[lnr])?$)")
 _UMLAUTS = {"a": "ä", "aa": "ä", "au": "äu", "o": "ö", "u": "ü"}
-# Before 1902 Tür was Thür and Rat was Rath, and before 1996 Fass was Faß.
-_OLDER = re.compile(r"(^t(?=[aeiouäöü]|r[aäo]n)|(?<=[aeiouäöür])t(?=(?:e[mnrs]?|s|ern)?$)|t(?=[uü]m)|ss|ß)")
-_ALTERNATIVES = {"t": ("t", "th"), "ss": ("ss", "ß"), "ß": ("ss", "ß")}
 _PLAIN_VOWELS = str.maketrans("äöü", "aou")
 # A part that the lexicon lacks must start or end as a German word can, and a head must be no suffix.
 _ONSET = re.compile(
@@ -67,18 +64,19 @@ class German(Language):
         return word in self._model.cache
 
     def noun_forms(self, word: str) -> frozenset[str]:
-        return frozenset(spelt for form in {word, *_declined(_as_noun(self, word)[1])} for spelt in _spellings(form))
+        forms = {word, *_declined(_as_noun(self, word)[1])}
+        return frozenset(spelt for form in forms for spelt in all_spellings(form))
 
     def _cut(self, word: str) -> int | None:
         return likeliest_cut(word, lambda part: _as_modifier(self, part)[0], lambda part: _as_noun(self, part)[0])
 
     def _compound(self, modifier: str, head: str, link: str) -> Compound:
         name = (modifier + head).capitalize() if not link else modifier.capitalize() + link + head.capitalize()
-        modifiers = _spellings(modifier)
+        modifiers = set(all_spellings(modifier))
         # A linking element can tell two words apart (Landmann, Landsmann), so it is open only if none was typed.
         if link == " ":
             linked = {modifier + element for element in LINKS} | {modifier.removesuffix("e")}
-            modifiers = {spelt for form in linked for spelt in _spellings(form)} | self.noun_forms(modifier)
+            modifiers = {spelt for form in linked for spelt in all_spellings(form)} | self.noun_forms(modifier)
         lemmas = _as_modifier(self, modifier)[1], _as_noun(self, head)[1]
         return Compound(name, modifier, head, lemmas, frozenset(modifiers), self.noun_forms(head))
 
@@ -109,13 +107,6 @@ def _declined(noun: str) -> set[str]:
     return forms
 
 
-def _spellings(word: str) -> set[str]:
-    """A word in today's spelling and in the older ones."""
-    pieces = _OLDER.split(re.sub(r"^th|th(?=(?:e[mnrs]?|s|ern)?$|[uü]m)", "t", word))
-    choices = [_ALTERNATIVES[piece] if place % 2 else (piece,) for place, piece in enumerate(pieces)]
-    return {word, *map("".join, product(*choices))}
-
-
 class _Stems(NamedTuple):
     nouns: dict[str, float]
     verbs: dict[str, float]
@@ -134,7 +125,7 @@ def _lexicon(german: German) -> _Stems:
 
 def _as_noun(german: German, word: str) -> tuple[float, str]:
     """The log probability and lemma of a noun's form. A form that is itself a noun stays one, as Ecke beside Eck."""
-    nouns, forms = _lexicon(german).nouns, _spellings(word)
+    nouns, forms = _lexicon(german).nouns, modern_spellings(word)
     if any(map(_SUFFIX.fullmatch, forms)):
         return -inf, word
     stems = {form[: len(form) - cut] for form in forms for cut in range(4)}
@@ -156,7 +147,7 @@ def _as_modifier(german: German, word: str) -> tuple[float, str]:
     nouns, verbs, others = _lexicon(german)
     score, lemma = _as_noun(german, word)
     found = [(score, lemma) if score > UNKNOWN else (-inf if _NO_ENDING.search(word) else UNKNOWN - len(word), word)]
-    for form in _spellings(word):
+    for form in modern_spellings(word):
         found += [
             (nouns[noun] - 2, noun) for link in LINKS[1:] if (noun := form.removesuffix(link)) != form and noun in nouns
         ]
