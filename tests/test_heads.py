@@ -26,6 +26,18 @@ USES = [
     ("dog sled", "The dog sled on the ice."),
     ("whale harpoon", "The whale harpoon in the boat."),
     ("dinner gong", "At last the dinner gong in the hall!"),
+    ("oil well", "They drilled the oil well before winter."),
+    ("oil well", "Drill an oil well in Texas."),
+    ("oil well", "It was a dry oil well."),
+    ("oil well", "The oil well served the town."),
+    ("village well", "He went to the village well."),
+    ("chair back", "She gripped the chair back."),
+    ("chair back", "He held the chair back of carved oak."),
+    ("family home", "They sold the family home."),
+    ("family home", "When the family home burned, they left."),
+    ("family home", "They drove to the family home."),
+    ("whisky still", "A whisky still stood in the barn."),
+    ("paper round", "He got a paper round."),
 ]
 VERBS = [
     ("sun rose", "the sun rose"),
@@ -40,6 +52,28 @@ VERBS = [
     ("man saw", "The man saw the ship."),
     ("black mail", "They tried to blackmail him."),
 ]
+ADVERBS = [
+    ("oil well", "Stir the oil well before use."),
+    ("oil well", "Heat oil well."),
+    ("oil well", "Keep the oil well covered."),
+    ("oil well", "He likes this oil well enough."),
+    ("ink well", "Shake the black ink well and pour it."),
+    ("village well", "He knew the village well."),
+    ("chair back", "She pulled the chair back."),
+    ("horse back", "Give him the horse back."),
+    ("family home", "They took the family home."),
+    ("water still", "Hold the water still."),
+    ("water still", "The water still runs."),
+    ("goose down", "He shot the goose down."),
+    ("country well", "He knew all the country well."),
+    ("paper round", "It had a frill of paper round it."),
+]
+
+
+@pytest.mark.parametrize(("compound", "text"), ADVERBS)
+def test_an_object_and_an_adverb_are_none(tmp_path, compound, text):
+    found = found_in(tmp_path, text, compound)
+    assert (found.counts, found.missed["reason"].tolist()) == ([], ["its second word reads as an adverb"])
 
 
 @pytest.mark.parametrize(("compound", "text"), USES)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -39,7 +41,7 @@ def spelled(corpus):
         ("loved/V/love songs/N/song", []),
         ("swimming/V/swim pools/N/pool", [("swimming pool", 0, 2)]),
         ("contact/N lenses/N/lens", [("contact lenses", 0, 2)]),
-        ("health/N insurance/N company/N", [("health insurance", 0, 2)]),
+        ("health/N insurance/N company/N", [("health insurance", 0, 2), ("insurance company", 1, 2)]),
         ("life/N insurance/N company/N", [("insurance company", 1, 2)]),
         ("labor/N unions/N/union", [("labour union", 0, 2)]),
     ],
@@ -53,21 +55,19 @@ def by_plain_loop(tokens, names):
     def spells(token, word):
         return token.form.lower() == word or (token.word_class in NOUNS and token.lemma == word)
 
-    found, at = [], 0
-    while at < len(tokens):
-        for name in names:
-            modifier, head = name.split()
+    found = []
+    for name in names:
+        (modifier, head), free = name.split(), 0
+        for at in range(len(tokens)):
             end = at + 1 + (at + 1 < len(tokens) and tokens[at + 1].form == "-")
             if tokens[at].word_class in NOUNS and any(spells(tokens[at], modifier + link + head) for link in ("", "-")):
                 end = at
             elif not (end < len(tokens) and spells(tokens[at], modifier) and spells(tokens[end], head)):
                 continue
-            if tokens[end].word_class in NOUNS:
+            if tokens[end].word_class in NOUNS and at >= free:
                 found.append((name, at, end - at + 1))
-                at = end
-                break
-        at += 1
-    return found
+                free = end + 1
+    return sorted(found)
 
 
 TOKENS = sentence("a/N A/J as/N/a as/V/a b/N B/P bs/N/b b/V c/N - , @ ab/N a-b/N ab/J bcs/N/bc")
@@ -76,8 +76,8 @@ TOKENS = sentence("a/N A/J as/N/a as/V/a b/N B/P bs/N/b b/V c/N - , @ ab/N a-b/N
 @settings(max_examples=150, derandomize=True, deadline=None, database=None)
 @given(st.lists(st.sampled_from(TOKENS), min_size=4))
 def test_matcher_agrees_with_a_plain_loop(tokens):
-    names = ["a b", "b c", "c c"]
-    assert matched(tokens, list(map(Target, names))) == by_plain_loop(tokens, names)
+    names = ["a b", "a bs", "b c", "c c"]
+    assert sorted(matched(tokens, list(map(Target, names)))) == by_plain_loop(tokens, names)
 
 
 def test_joining_drops_punctuation_and_stops_at_sentence_ends_and_redactions(corpus_of):
@@ -85,6 +85,73 @@ def test_joining_drops_punctuation_and_stops_at_sentence_ends_and_redactions(cor
     corpus = corpus_of({1900: [text]}, "gold mine", "silver spoon")
     assert spelled(corpus) == "a gold_mine gold | mine a silver" + " |" * 10 + " spoon |"
     assert corpus.store.text(SPAN).size == 10
+
+
+def test_compounds_that_overlap_are_a_word_each(corpus_of):
+    text = "a life/N - insurance/N company/N in hard/J times/N/time , times/N/time of life/N | company/N of insurance/N"
+    corpus = corpus_of({1900: [text]}, "life insurance", "insurance company", "hard time", "hard times")
+    joined = "a life_insurance insurance_company in hard_times hard_time time of life | company of insurance |"
+    assert spelled(corpus) == joined
+    assert corpus.joined(SPAN).paraphrases.values.tolist() == [[1, 10, 13]]
+    sentences = corpus.lemmatised(corpus.uses())
+    assert [" ".join(words[at : at + 2]) for words, at in sentences] == corpus.uses()["compound"].tolist()
+    assert {words[:5] for words, _ in sentences} == {("a", "life", "insurance", "company", "in")}
+
+
+ING = (
+    "silver/N linings/N/line , gold/N mining/N/mine , gold-mining/N/gold-mine , gold/N Mines/N/mine , silver/N line/N"
+    "| human/J being/N/be , Singing/N/sing bird/N | line/N line/N lining/N/line lining/N mine/N be/N sing/N bird/N"
+)
+
+
+def test_a_noun_in_ing_is_a_word_of_its_own(corpus_of):
+    corpus = corpus_of({1900: [ING]}, "silver lining", "silver line", "gold mine", "human being", "singing bird")
+    assert corpus.uses()["match"].tolist() == [
+        "silver linings",
+        "gold Mines",
+        "silver line",
+        "human being",
+        "Singing bird",
+    ]
+    roles, lemmas = corpus.vocabulary.roles, corpus.vocabulary.lemmas
+    assert lemmas[roles["head"]].tolist() == ["lining", "line", "mine", "being", "bird"]
+    assert lemmas[roles["modif"][-1]] == "singing"
+    assert corpus.frequencies(corpus.joined(SPAN).words)[roles["head"]].tolist() == [2, 2, 1, 0, 1]
+    store = corpus.store
+    assert (store.words.iloc[store.types["word"]].values == store.types[["lemma", "word_class"]].values).all()
+    assert not store.words.duplicated().any()
+
+
+def test_the_authors_rules_can_take_the_corpus_lemmas_as_they_are(corpus_of):
+    corpus = corpus_of({1900: [ING]}, "silver lining", "gold mine", by_authors=True)
+    assert corpus.uses()["match"].tolist() == ["silver linings", "gold Mines"]
+    corpus = replace(corpus, store=replace(corpus.store, mend_lemmas=False))
+    assert corpus.uses()["match"].tolist() == ["gold mining", "gold-mining", "gold Mines"]
+    assert corpus.vocabulary.lemmas[corpus.vocabulary.roles["head"]].tolist() == ["lining", "mine"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Gold/N mines/N/mine , gold-mines/N/gold-mine", "gold_mine gold_mine"),
+        ("gold/J mine/N , gold/N Mine/P , gold-mine/P", "gold mine gold mine gold-mine"),
+        ("goldmine/N , gold/N - mine/N", "goldmine gold mine"),
+        ("contact/N lenses/N/lens", "contact lens"),
+        ("gold/N mine/N owner/N", "gold_mine mine_owner"),
+        ("deep/J @ @ gold/N @ mine/N , old/J", "deep gold mine old"),
+    ],
+)
+def test_the_authors_rules(corpus_of, text, expected):
+    corpus = corpus_of({1900: [text]}, "gold mine", "mine owner", "contact lenses", by_authors=True)
+    assert spelled(corpus) == f"{expected} |"
+
+
+def test_by_the_authors_rules_a_transformers_sentence_runs_across_a_redaction(corpus_of):
+    corpus = corpus_of({1900: ["we @ @ dug/V/dig a gold/N mine/N @ there"]}, "gold mine")
+    assert corpus.lemmatised(corpus.uses()) == [(("dig", "a", "gold", "mine"), 2)]
+    theirs = replace(corpus, by_authors=True)
+    assert theirs.lemmatised(theirs.uses()) == [(("we", "dig", "a", "gold", "mine", "there"), 3)]
+    assert theirs.key != corpus.key and theirs.uses()["use"].equals(corpus.uses()["use"])
 
 
 def test_a_constituent_is_the_lemma_that_the_corpus_uses(corpus_of):

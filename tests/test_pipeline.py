@@ -19,8 +19,9 @@ from compound_drift.study.approaches.topics import graph as topics
 from compound_drift.study.approaches.transformers import encoders, encoding
 from compound_drift.study.approaches.word2vec import features as word2vec
 from compound_drift.study.feature_table import SETTING, matching
-from compound_drift.study.features import extract
+from compound_drift.study.features import extract, features_from_corpus
 from compound_drift.study.papers.grids import in_2025_grid
+from compound_drift.study.papers.tables import with_dimensions
 from compound_drift.study.scoring import scoring_of
 from compound_drift.study.setup import set_up
 from compound_drift.study.task import features_of
@@ -180,7 +181,7 @@ def test_the_ccoha_study_makes_the_papers_7264_settings(inputs, tmp_path, monkey
     monkeypatch.setattr(topics, "fit", three_levels)
     monkeypatch.setattr(topics, "available", lambda: True)
     contexts = " | ".join(f"w{i}/V w{i + 1}/V w{i + 2}/V" for i in range(60))
-    uses = " | ".join(f"w{i}/V {word} w{i + 1}/V" for i in range(0, 60, 2) for word in ("ab/N", "a/N", "b/N"))
+    uses = " | ".join(f"w{i}/V {word} w{i + 1}/V" for i in range(0, 60, 2) for word in ("a-b/N", "a/N", "b/N"))
     texts = [Text(year, list(map(sentence, [*contexts.split("|") * 90, *uses.split("|")]))) for year in (1855, 1865)]
     (tmp_path / "list.txt").write_text("a b\n")
     setup = set_up(
@@ -194,6 +195,37 @@ def test_the_ccoha_study_makes_the_papers_7264_settings(inputs, tmp_path, monkey
     expected = {"frequency": 6, "productivity": 4, "cooccurrence": 270, "word2vec": 270, "topics": 54}
     expected |= dict.fromkeys(encoders.HUB_NAMES, 780) | {"DistilBERT": 420}
     assert settings[settings > 0].to_dict() == expected and settings.sum() == 7264
+
+
+def test_the_2024_study_has_its_papers_slices_and_classes(tmp_path, monkeypatch):
+    monkeypatch.setattr(topics, "available", lambda: False)
+    # The last two compounds never occur, and only the authors' rules pass over the closed spelling.
+    written = [f"x/V m{i}/N h{i}/N y{i % 2}/V | m{i}/N y0/V | h{i}/N x/V | m{i}h{i}/N" for i in range(10)]
+    sentences = list(map(sentence, "|".join(written).split("|")))
+    corpus = write_corpus(tmp_path, [Text(year, sentences) for year in (1815, 1835, 2005)], "ccoha-zip")
+    (tmp_path / "r.csv").write_text("compound,compound_mean\n" + "".join(f"m{i} h{i},{i % 2}\n" for i in range(12)))
+    scoring = scoring_of(set_up(study="ccoha-2024", corpus=corpus, ratings=tmp_path / "r.csv", jobs=1))
+    counts = scoring.features.side_table("occurrences").groupby(["granularity", "slice"])["occurrences"].sum()
+    assert list(counts["fine"].index) == list(range(1810, 2010, 10)) and counts["fine"].sum() == 30
+    assert list(counts["coarse"].index) == list(range(1830, 2010, 30)) and counts["coarse"].sum() == 20
+    assert scoring.task.classes["class_compound"].value_counts().to_dict() == {"low": 6, "high": 6}
+    scores = matching(scoring.scores_2024.table, vectors="comp-modif", span="diachronic")
+    assert len(scores) == 2 and scores["accuracy"].between(0.8, 0.95).all()
+
+
+def test_the_authors_rules_are_refused_for_german(inputs):
+    with pytest.raises(StudyError, match="does not suit German"):
+        features_from_corpus(set_up(study="ccoha", corpus=inputs, language="de"), None)
+
+
+def test_each_setting_has_its_dimensions(scoring):
+    study, features = scoring.setup.study, scoring.features
+    best = with_dimensions(scoring.best.query("approach != 'all'"), study, features.side_table)
+    best = best.drop_duplicates("approach").set_index("approach")
+    assert best["dimensions"]["frequency"] == "1" and best["dimensions"]["word2vec"] == str(study.word2vec.dimensions)
+    assert best["dimensions"][features.transformers[0].name] == str(features.side_table("models")["dimensions"][0])
+    sizes = matching(features.side_table("slices"), granularity=best["granularity"]["cooccurrence"])["contexts"]
+    assert set(best["dimensions"]["cooccurrence"].split(" to ")) == {str(sizes.min()), str(sizes.max())}
 
 
 def test_changing_one_setting_recomputes_only_what_depends_on_it(inputs, tmp_path):
@@ -304,6 +336,8 @@ def test_feature_tables_keep_their_strings_and_refuse_a_later_format(tmp_path, m
         ("sede = 8", "unknown key `sede`"),
         ("[slices]\nfine = 7", "whole number of fine slices"),
         ("[slices]\nstart = 2020", "lies before start"),
+        ("[slices]\ncoarse_start = 1835", "first year of a fine slice"),
+        ('[matching]\nrules = "theirs"', "`matching.rules`"),
         ('name = "../elsewhere"', "folder's name"),
         ("format_version = 2", "upgrade"),
         ("[corpus\n", "line 1"),

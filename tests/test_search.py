@@ -52,9 +52,47 @@ def test_a_search_gives_the_table_that_a_study_gets(tmp_path, monkeypatch):
     assert found.uses["match"].tolist() == [
         *("gold mine", "Gold-\nMine", "ſilver _spoons", "ſil\xadver ſpoon", "gold mi-\nnes", "coﬀee houses"),
         *("cat’s-paw", "catspaw", "cats' paw", "scape-goats"),
-        *("life insurance", "pocketknives", "sports car", "cafe\u0301 owner"),
+        *("life insurance", "insurance company", "pocketknives", "sports car", "cafe\u0301 owner"),
     ]
     assert sum(count for _, _, count in found.counts) == len(found.uses)
+
+
+def test_a_compounds_uses_do_not_depend_on_the_others(tmp_path):
+    text = "In hard times a life insurance company had a hard time. Its sports car won the arms race."
+    names = ["hard time", "hard times", "life insurance", "insurance company", "sport car", "sports car", "arms race"]
+    together = found_in(tmp_path, text, *names)
+    alone = [found_in(tmp_path, text, name) for name in names]
+    assert together.counts == sorted(count for each in alone for count in each.counts)
+    assert len(together.uses) == 8 and together.uses["use"].is_unique
+    # Of two compounds at one place, the one that is typed as the text spells it keeps its id.
+    assert all(set(alone[number].uses["use"]) <= set(together.uses["use"]) for number in (1, 2, 3, 5, 6))
+
+
+@pytest.mark.parametrize(
+    ("modern", "older"),
+    [
+        ("Bleistift", "Bleystifte"),
+        ("Sündenbock", "Suendenboecke"),
+        ("Haustür", "Hausthuere"),
+        ("Übergewicht", "Uebergewicht"),
+        ("Kaiserkrone", "Kayser-Crone"),
+        ("Wirtshaus", "Wirthshaeusern"),
+        ("Handwerk", "Handwerck"),
+        ("Kreuzweg", "Creutzweg"),
+        ("Kaufmann", "Kauffleute"),
+        ("Zigarrenkiste", "Cigarrenkiste"),
+        ("Todesurteil", "Todesurtheil"),
+        ("Abendbrot", "Abendbrod"),
+        ("Warenhaus", "Waarenhaus"),
+        ("Staatsgefängnis", "Staatsgefaengniß"),
+        ("Landstraße", "Landstrasze"),
+        ("Feyerabend", "Feierabend"),
+        ("Suendenbock", "Sündenböcke"),
+    ],
+)
+def test_german_is_found_in_older_and_newer_spelling(tmp_path, modern, older):
+    found = found_in(tmp_path, f"Er sprach von dem {older} und dem {modern}.", modern, language="de")
+    assert found.uses["match"].tolist() == [older, modern]
 
 
 def test_a_footnotes_plain_number_costs_no_use(tmp_path):
@@ -152,11 +190,10 @@ def test_count_says_how_often_and_why_words_side_by_side_are_left_out(tmp_path):
     texts = ["The sun rose early. They came for gold - mines were dug.", "Then the sun rose. A life insurance company."]
     compounds = ["sun rose", "gold mine", "life insurance", "insurance company"]
     result = CliRunner().invoke(app, ["count", str(json_lines(tmp_path, texts)), *compounds, "--jobs", "1"])
-    assert result.stdout == "compound\tdecade\tcount\nlife insurance\t1900\t1\n"
+    assert result.stdout == "compound\tdecade\tcount\ninsurance company\t1900\t1\nlife insurance\t1900\t1\n"
     for said in (
         "sun rose: not counted 2 times, because its second word reads as a verb: 'The sun rose early.'",
         "gold mine: not counted once, because a dash parts its words",
-        "insurance company: not counted once, because it overlaps 'life insurance'",
     ):
         assert said in result.stderr
 

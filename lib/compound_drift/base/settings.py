@@ -20,7 +20,7 @@ from compound_drift.base.messages import StudyError, notice
 from compound_drift.base.places import HOME, located
 
 FORMAT_VERSION = 1
-BUILT_IN = ("demo", "open", "ccoha")
+BUILT_IN = ("demo", "open", "ccoha", "ccoha-2024")
 GRANULARITIES = ("fine", "coarse")
 RATINGS = ("compound", "modifier", "head")
 
@@ -76,6 +76,7 @@ class Targets(Table):
     published_ratings: bool = False
     published_copy: Path | None = None
     class_size: Annotated[int, Field(ge=5)] = 60
+    retain: Literal["attested", "all"] = "attested"
     exclude: tuple[str, ...] = ()
     labels: str = ""
 
@@ -85,11 +86,17 @@ class Targets(Table):
         return [value] if isinstance(value, str | Path) else value
 
 
+class Matching(Table):
+    rules: Literal["ours", "authors"] = "ours"
+    mend_lemmas: bool = True
+
+
 class Slices(Table):
     start: Year = 1830
     end: Year = 2009
     fine: PositiveInt = 10
     coarse: PositiveInt = 30
+    coarse_start: Year | None = None
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
@@ -97,12 +104,15 @@ class Slices(Table):
             raise ValueError(f"end ({self.end}) lies before start ({self.start})")
         if self.coarse % self.fine:
             raise ValueError(f"coarse ({self.coarse}) must be a whole number of fine slices ({self.fine} years)")
+        if self.coarse_start and self.coarse_start not in range(self.start, self.end + 1, self.fine):
+            raise ValueError(f"coarse_start ({self.coarse_start}) must be the first year of a fine slice")
         return self
 
     def of(self, granularity: str) -> list[Slice]:
         """The fine or the coarse slices."""
         width = getattr(self, granularity)
-        return [Slice(first, min(first + width - 1, self.end)) for first in range(self.start, self.end + 1, width)]
+        start = self.coarse_start if granularity == "coarse" and self.coarse_start else self.start
+        return [Slice(first, min(first + width - 1, self.end)) for first in range(start, self.end + 1, width)]
 
     def inside(self, span: Slice) -> list[Slice]:
         """The fine slices of a span."""
@@ -153,6 +163,7 @@ class Study(Table):
     stored_features: Path | None = None
     corpus: Corpus = Corpus()
     targets: Targets = Targets()
+    matching: Matching = Matching()
     slices: Slices = Slices()
     paraphrases: Paraphrases = Paraphrases()
     classification: Classification = Classification()

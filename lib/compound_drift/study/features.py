@@ -1,7 +1,7 @@
 """The feature table, and how it is made from a corpus and a list of compounds."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ from compound_drift.study.setup import Setup
 from compound_drift.text.compounds.joining import JoinedCorpus
 from compound_drift.text.compounds.ratings import Ratings
 from compound_drift.text.corpus.build import build_store
+from compound_drift.text.language import get_language
 
 SIDE_TABLES = ("slices", "occurrences", "neighbours", "topics", "topic_graphs", "models", "judged_uses")
 # An approach gives those of these that its text allows; only a transformer has the second lot.
@@ -150,12 +151,18 @@ def features_from_corpus(setup: Setup, listed: Ratings) -> Features:
         raise StudyError(f"{corpus.path}: no such corpus.")
     if not any(approach.classified for approach in registry.in_study(study)):
         raise StudyError(f"The {study.name} study has no approach to score. Add a table such as [frequency].")
+    by_authors = study.matching.rules == "authors"
+    if by_authors and not (language := get_language(corpus.language)).written_open:
+        raise StudyError(
+            f'`rules = "authors"` under [matching] counts no closed spelling, so it does not suit {language.name}.'
+        )
     if Transformer.table in study.tables:
         if setup.options.device != "auto" and not workers.scheduler:
             pick_device(setup.options.device)
         Transformer.describe_models(study, setup.cache, workers)
     store = build_store(corpus, Slice(study.slices.start, study.slices.end), setup.cache, workers)
-    joined = JoinedCorpus(store, listed.targets, study.slices, study.seed)
+    store = replace(store, mend_lemmas=study.matching.mend_lemmas)
+    joined = JoinedCorpus(store, listed.targets, study.slices, study.seed, by_authors=by_authors)
     features = extract(Plan(study, joined, setup.cache, workers, setup.options.device, models=setup.models))
     say_skipped(features.skipped)
     return features

@@ -18,14 +18,17 @@ from compound_drift.study.setup import Setup
 
 FORMAT_VERSION = 1
 SPEED_KEYS = {"half_precision", "batch_tokens"}  # they move only last digits
+SHARED_TABLES = ("slices", "matching")  # every approach depends on them
 
 
 def _settings(study: Study) -> dict:
     """What published features depend on, and then what their classes and controls do."""
     tables = {name: keys.model_dump(mode="json", exclude_defaults=True) for name, keys in study.tables.items()}
+    tables |= {name: getattr(study, name).model_dump(exclude_defaults=True) or None for name in SHARED_TABLES}
+    retain = [] if study.targets.retain == "attested" else [study.targets.retain]
     return {
-        "features": tables | {"slices": study.slices.model_dump(exclude_defaults=True) or None},
-        "classes": [study.targets.class_size, list(study.targets.exclude)],
+        "features": tables,
+        "classes": [study.targets.class_size, list(study.targets.exclude), *retain],
         "folds": [study.fold_seed, study.classification.folds, study.classification.repeats],
     }
 
@@ -49,7 +52,7 @@ def published_features(setup: Setup) -> Features | None:
     if summary["format_version"] > FORMAT_VERSION:
         raise StudyError(f"{folder} was written by a later release; upgrade compound-drift.")
     theirs = summary["settings"]
-    made = {"slices", *(name for name, keys in theirs["features"].items() if keys is not None)}
+    made = {*SHARED_TABLES, *(name for name, keys in theirs["features"].items() if keys is not None)}
     unpublished = {name: "the published features lack it" for name in study.tables if name not in made}
     # A copy of the study file from an earlier release lacks the approaches that were added since.
     unasked = [each for each in registry.APPROACHES if not each.papers and each.table not in study.tables]
@@ -58,7 +61,7 @@ def published_features(setup: Setup) -> Features | None:
     if _method(theirs, tables) != _method(ours, tables):
         raise StudyError(
             f"{corpus}: no such corpus. The features in {folder} cannot stand in for it, because they were made "
-            "with other slices or approaches than the study file has now."
+            "with other slices, matching or approaches than the study file has now."
         )
     notice(
         f"The corpus is not here, so this run starts from the published features of the {study.name} study, "

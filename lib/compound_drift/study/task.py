@@ -66,7 +66,7 @@ def _classes(study: Study, listed: Ratings, retained: Iterable[str]) -> pd.DataF
     if _is_rated(listed) and len(study.slices.of("coarse")) < 2:
         raise TooFewTargets(
             f"a compound must occur in two successive coarse slices, and "
-            f"{study.slices.start} to {study.slices.end} is only one. Lower `coarse` under [slices]."
+            f"{study.slices.of('coarse')[0].first} to {study.slices.end} is only one. Lower `coarse` under [slices]."
         )
     folds = max(study.classification.folds, study.paraphrases.folds)
     return assign_classes(listed.table, list(retained), study.targets.class_size, folds)
@@ -96,7 +96,8 @@ def _classes_of(setup: Setup, features: Features, listed: Ratings | None) -> pd.
     if absent := set(listed.table.index) - set(counts["compound"]):
         notice(f"The published features lack {len(absent)} of the listed compounds, such as {min(absent)!r}.")
     excluded = {compound_name(name, language=setup.study.corpus.language) for name in setup.study.targets.exclude}
-    return _classes(setup.study, listed, coverage.retained(counts) - excluded)
+    retained = set(counts["compound"]) if setup.study.targets.retain == "all" else coverage.retained(counts)
+    return _classes(setup.study, listed, retained - excluded)
 
 
 def task_of(setup: Setup, features: Features, listed: Ratings | None, need_classes: bool = True) -> Task:

@@ -2,23 +2,22 @@
 
 import zlib
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from compound_drift.base.settings import Slice, Slices
-from compound_drift.text.compounds.matching import Matcher, as_typed
+from compound_drift.text.compounds.matching import PLACE, AuthorsMatcher, Matcher, as_typed
 from compound_drift.text.compounds.names import Target
 from compound_drift.text.compounds.uses import table_of_uses
 from compound_drift.text.corpus.store import Store
 from compound_drift.text.language.tags import CONTENT, WordClass
 
 # Raise this when matching or joining changes, so that everything built on them is computed again.
-VERSION = 3
+VERSION = 4
 BREAK = -1
 ROLES = ("comp", "modif", "head")
 MODIFIERS = (WordClass.NOUN, WordClass.ADJECTIVE, WordClass.VERB)
@@ -29,9 +28,10 @@ MOSTLY = 3
 class Vocabulary:
     """Numbers for the store's words, then for the targets, then for a filler that only holds a position."""
 
-    def __init__(self, store: Store, targets: tuple[Target, ...]) -> None:
-        self.store, self.targets = store, targets
-        self.matcher = Matcher(store.types, targets, store.language, store.has_source)
+    def __init__(self, store: Store, targets: tuple[Target, ...], by_authors: bool = False) -> None:
+        self.store, self.targets, self.by_authors = store, targets, by_authors
+        matcher = AuthorsMatcher if by_authors else Matcher
+        self.matcher = matcher(store.types, targets, store.language, store.has_source)
         self.first_target = len(store.words)
         self.filler = self.first_target + len(targets)
         self.classes = np.r_[store.words["word_class"], [WordClass.NOUN] * len(targets), WordClass.OTHER].astype("i1")
@@ -64,6 +64,7 @@ class Vocabulary:
         """For comp, modif and head, each target's word. A constituent that the corpus lacks gets -1.
 
         A constituent is a common noun, but for a modifier that is mostly an adjective, or that is only ever a verb.
+        By the authors' rules it is the common noun whose lemma is spelt as in the compound.
         """
         compounds = [target.compounds(self.store.language) for target in self.targets]
         spelt = [[{c.modifier for c in each}, {c.head for c in each}] for each in compounds]
@@ -71,14 +72,14 @@ class Vocabulary:
         words = self._words_for(set().union(*(parts for pair in spelt + stems for parts in pair)))
 
         def commonest(number: int, place: int, word_class: WordClass) -> tuple[int, int]:
-            for parts in (spelt[number][place], stems[number][place]):
+            for parts in (spelt[number][place], () if self.by_authors else stems[number][place]):
                 if found := [each for part in parts for each in words[part, word_class]]:
                     return max(found)
             return 0, -1
 
         def modifier(number: int) -> int:
             noun, adjective, verb = (commonest(number, 0, word_class) for word_class in MODIFIERS)
-            if self.targets[number].noun_noun:
+            if self.targets[number].noun_noun or self.by_authors:
                 return noun[1]
             return adjective[1] if adjective[0] > MOSTLY * noun[0] else (noun if noun[0] else verb)[1]
 
@@ -105,18 +106,18 @@ class Vocabulary:
         inflected = {(form, word_class): word for form, word_class, word in by_form.index}
         by_lemma = {(lemma, kind): word for lemma, kind, word in types[["lemma", "word_class", "word"]].to_numpy()}
         words = defaultdict(list)
-        for key, word in (*by_lemma.items(), *inflected.items()):
+        for key, word in (*by_lemma.items(), *(() if self.by_authors else inflected.items())):
             words[key].append((uses[word], word))
         return words
 
 
 @lru_cache(2)
-def _vocabulary(folder: Path, targets: tuple[Target, ...]) -> Vocabulary:
-    return Vocabulary(Store(folder), targets)
+def _vocabulary(store: Store, targets: tuple[Target, ...], by_authors: bool) -> Vocabulary:
+    return Vocabulary(store, targets, by_authors)
 
 
 class Joined(NamedTuple):
-    words: np.ndarray  # BREAK where a sentence ends or text was redacted
+    words: np.ndarray  # BREAK where a sentence ends or, by our rules, where text was redacted
     paraphrases: pd.DataFrame  # target, start, stop in `words`
 
 
@@ -130,11 +131,12 @@ class JoinedCorpus:
     seed: int = 0
     equal: int | None = None  # keep exactly so many occurrences of a compound in a slice, or none
     apart: bool = False  # count a constituent only in documents that lack its compounds
+    by_authors: bool = False  # match, and run across redactions, as the 2025 paper's code does
 
     @property
     def key(self) -> tuple:
         """All that decides the joined words."""
-        matching = VERSION, self.store.language.version, self.store.has_source
+        matching = VERSION, self.store.language.version, self.store.has_source, self.by_authors
         return matching, self.store.key, self.targets, self.equal and (self.equal, self.seed), self.apart
 
     @property
@@ -143,7 +145,7 @@ class JoinedCorpus:
 
     @property
     def vocabulary(self) -> Vocabulary:
-        return _vocabulary(self.store.folder, self.targets)
+        return _vocabulary(replace(self.store, shuffle=None), self.targets, self.by_authors)
 
     def places(self, fine: Slice) -> pd.DataFrame:
         """The table of uses without the quoting: `target`, and `position` and `length` in the slice's tokens."""
@@ -160,20 +162,23 @@ class JoinedCorpus:
     def lemmatised(self, uses: pd.DataFrame) -> list[tuple[tuple[str, ...], int]]:
         """Each use's sentence as lemmas without punctuation, every target as two words, and its modifier's index."""
         lemmas, classes = self.store.types["lemma"].array, self.store.types["word_class"].to_numpy()
-        sentences = {}
+        places, sentences = uses[PLACE].to_numpy(), {}
         for first, rows in uses.groupby("slice").indices.items():
             (fine,) = self.slices.inside(Slice(first, first))
-            text, positions = self.store.text(fine), uses["position"].to_numpy()[rows]
+            text = self.store.text(fine)
             starting = {position: (target, length) for target, position, length in self.places(fine).values.tolist()}
-            for row, position, cursor, stop in zip(rows, positions, *text.sentences_at(positions, False), strict=True):
+            for row, cursor, stop in zip(rows, *text.sentences_at(places[rows, 1], self.by_authors), strict=True):
+                own_target, position, own_length = places[row].tolist()
                 words: list[str] = []
                 while cursor < stop:
-                    if cursor == position:
-                        at = len(words)
                     target, length = starting.get(cursor, (None, 1))
+                    if cursor == position:
+                        at, target, length = len(words), own_target, own_length
+                    elif cursor < position < cursor + length:  # another compound gives way to the use
+                        target, length = None, 1
                     if target is not None:
                         words += self.vocabulary.constituents[target]
-                    elif classes[text.tokens[cursor]] != WordClass.PUNCTUATION:
+                    elif classes[text.tokens[cursor]] > WordClass.PUNCTUATION:
                         words.append(lemmas[text.tokens[cursor]])
                     cursor += length
                 sentences[row] = tuple(words), at
@@ -200,21 +205,28 @@ class JoinedCorpus:
         vocabulary, types, text = self.vocabulary, self.store.types, self.store.text(fine)
         classes = types["word_class"].to_numpy()
         words = np.where(classes > WordClass.REDACTION, types["word"], BREAK).astype(np.int32)[text.tokens]
-        kept = (classes != WordClass.PUNCTUATION)[text.tokens]
+        dropped = [WordClass.PUNCTUATION, WordClass.REDACTION] if self.by_authors else [WordClass.PUNCTUATION]
+        kept = ~np.isin(classes, dropped)[text.tokens]
         occurrences = self.places(fine)
         targets, positions, lengths = occurrences.to_numpy().T
         for step in range(1, lengths.max(initial=0)):
             kept[positions[lengths > step] + step] = False
         kept[positions] = True
-        words[positions] = vocabulary.first_target + targets
+        # Compounds that overlap become a word each. Of two that start together, the second has to be put in.
+        is_second = np.diff(positions, prepend=-1) == 0
+        words[positions[~is_second]] = vocabulary.first_target + targets[~is_second]
         if self.apart:
             size, roles = len(vocabulary), [vocabulary.roles[role] for role in ("modif", "head")]
             barred = [(text.document_at(positions) * size + role[targets])[role[targets] >= 0] for role in roles]
             uses = np.flatnonzero(np.isin(words, np.concatenate(roles)) & (words != BREAK))
             words[uses[np.isin(text.document_at(uses) * size + words[uses], np.r_[*barred])]] = vocabulary.filler
         paraphrased, starts, lengths = vocabulary.matcher.paraphrases(text.tokens, occurrences).to_numpy().T
-        starts = starts - np.searchsorted(np.flatnonzero(~kept), starts)
-        return Joined(words[kept], pd.DataFrame({"target": paraphrased, "start": starts, "stop": starts + lengths}))
+        gaps, words, inserted = np.flatnonzero(~kept), words[kept], positions[is_second]
+        if len(inserted):
+            seconds = vocabulary.first_target + targets[is_second]
+            words = np.insert(words, inserted - np.searchsorted(gaps, inserted) + 1, seconds)
+        starts = starts - np.searchsorted(gaps, starts) + np.searchsorted(inserted, starts)
+        return Joined(words, pd.DataFrame({"target": paraphrased, "start": starts, "stop": starts + lengths}))
 
     def _equalise(self, words: np.ndarray, span: Slice) -> None:
         vocabulary = self.vocabulary

@@ -1,6 +1,7 @@
 """Where the targets and their prepositional paraphrases occur."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import product
 
 import numpy as np
@@ -18,11 +19,13 @@ PLACE = ["target", "position", "length"]
 REACH = 25
 _NUMBERED = r"([a-zäöüß]{3})[1-9][0-9]?$"
 _NOT_A_NOUN = {
-    **dict.fromkeys(NOUNS, "a verb"),
     WordClass.VERB: "a verb",
     WordClass.ADJECTIVE: "an adjective",
     WordClass.ADVERB: "an adverb",
 }
+
+# Position, length, target, and the reason if it is no occurrence.
+Sighting = tuple[int, int, int, str]
 
 
 def as_typed(words: pd.Series) -> pd.Series:
@@ -32,19 +35,19 @@ def as_typed(words: pd.Series) -> pd.Series:
 
 
 class Spellings:
-    """The target of each way to write one, in lower case. What was typed beats another's inflection of it.
+    """The targets of each way to write one, in lower case. What was typed comes before another's inflection of it.
 
     A tagged corpus gives lemmas, which match as forms do. In `raw` text the lemmas are only our tagger's guess, so the
     language supplies the inflected forms instead, and a search can list beforehand all that may match.
     """
 
     def __init__(self, targets: Sequence[Target], language: Language, raw: bool) -> None:
-        self.pairs: dict[tuple[str, str], int] = {}
+        self.pairs: dict[tuple[str, str], list[int]] = defaultdict(list)
         # Pairs whose modifier is inflected, and so must be a noun: "sports car" but not "loves songs".
-        self.noun_pairs: dict[tuple[str, str], int] = {}
-        self.wholes: dict[str, int] = {}
+        self.noun_pairs: dict[tuple[str, str], list[int]] = defaultdict(list)
+        self.wholes: dict[str, list[int]] = defaultdict(list)
         # In a paraphrase the modifier loses its linking element or possessive: "paw of a cat".
-        self.unlinked: dict[tuple[str, str], int] = {}
+        self.unlinked: dict[tuple[str, str], list[int]] = defaultdict(list)
         compounds = [(number, each) for number, target in enumerate(targets) for each in target.compounds(language)]
         for number, compound in compounds:
             self._add(number, [compound.modifier], [compound.head], True)
@@ -56,21 +59,31 @@ class Spellings:
             self._add(number, compound.modifiers, heads, raw)
             if raw and language.written_open and compound.modifier == compound.lemmas[0]:
                 for pair in product(language.noun_forms(compound.modifier), heads):
-                    self.noun_pairs.setdefault(pair, number)
+                    self.noun_pairs[pair].append(number)
             if not language.written_open or compound.modifier.endswith(language.possessives):
                 for pair in product(language.noun_forms(compound.lemmas[0]), heads):
-                    self.unlinked.setdefault(pair, number)
+                    self.unlinked[pair].append(number)
 
     def _add(self, number: int, modifiers: Collection[str], heads: Collection[str], as_pairs: bool) -> None:
         for modifier, head in product(modifiers, heads):
-            for link in ("", " ", *HYPHENS):
-                self.wholes.setdefault(modifier + link + head, number)
+            # `as_typed` leaves one kind of hyphen.
+            for link in ("", " ", "-"):
+                self.wholes[modifier + link + head].append(number)
             if as_pairs:
-                self.pairs.setdefault((modifier, head), number)
+                self.pairs[modifier, head].append(number)
 
     def skeletons(self) -> list[bytes]:
         """The `skeleton` of raw text that holds a target holds one of these."""
-        return sorted({skeleton(modifier + head) for modifier, head in (*self.pairs, *self.noun_pairs)})
+        keys: list[bytes] = []
+        for key in sorted({skeleton(modifier + head) for modifier, head in (*self.pairs, *self.noun_pairs)}):
+            if not (keys and key.startswith(keys[-1])):
+                keys.append(key)
+        return keys
+
+
+def _looked_up(spellings: dict, keys: Iterable) -> list[int]:
+    """The targets of any of the keys, each once and in their order."""
+    return list(dict.fromkeys(target for key in keys for target in spellings.get(key, ())))
 
 
 class Matcher:
@@ -105,18 +118,19 @@ class Matcher:
         self.is_preposition, self.is_determiner = map(among, (language.prepositions, language.determiners))
 
     def occurrences(self, tokens: np.ndarray) -> pd.DataFrame:
-        """Open, hyphenated and closed spellings, in order. Of two that overlap, the earlier wins."""
+        """Open, hyphenated and closed spellings, in order. One target's do not depend on the other targets."""
         found = self.sightings(tokens)
         return found.loc[found["reason"] == "", PLACE].reset_index(drop=True)
 
     def sightings(self, tokens: np.ndarray) -> pd.DataFrame:
         """Every place where a target's words stand side by side, with the `reason` if that is no occurrence."""
-        rows, free, last = [], 0, 0
-        for position, _, length, target, reason in sorted([*self._pairs(tokens), *self._wholes(tokens)]):
-            if not reason and position < free:
-                reason = f"it overlaps {self.targets[last].name!r}, which comes first"
+        rows, free = [], defaultdict[int, int](int)
+        found = sorted([*self._pairs(tokens), *self._wholes(tokens)], key=lambda sighting: sighting[0])
+        for position, length, target, reason in found:
+            if not reason and position < free[target]:
+                reason = "it overlaps the use before it"
             elif not reason:
-                free, last = position + length, target
+                free[target] = position + length
             rows.append((target, position, length, reason))
         return pd.DataFrame(rows, columns=[*PLACE, "reason"]).astype(dict.fromkeys(PLACE, np.int64))
 
@@ -132,18 +146,18 @@ class Matcher:
         rows = [
             (target, head, modifier - head + 1)
             for head, modifier in zip(heads[free].tolist(), modifiers[free].tolist(), strict=True)
-            if (target := self._paraphrased(tokens[modifier], tokens[head])) is not None
+            for target in self._paraphrased(tokens[modifier], tokens[head])
         ]
         return pd.DataFrame(rows, columns=PLACE).astype(np.int64)
 
-    def _pairs(self, tokens: np.ndarray) -> Iterator[tuple[int, int, int, int, str]]:
+    def _pairs(self, tokens: np.ndarray) -> Iterator[Sighting]:
         # Text ends with a sentence mark, so no step runs past the end.
         starts = np.flatnonzero(self.is_modifier[tokens])
         links = starts + 1 + self.is_possessive[tokens[starts + 1]]
         heads = links + (self.is_hyphen | self.is_dash)[tokens[links]]
         for start, link, head in np.c_[starts, links, heads][self.is_head[tokens[heads]]].tolist():
             possessive = self._read(tokens[start + 1])[0] if link > start + 1 else ""
-            if (target := self._target(tokens[start], possessive, tokens[head])) is None:
+            if not (targets := self._targets(tokens[start], possessive, tokens[head])):
                 continue
             if self.is_dash[tokens[link]]:
                 reason = "a dash parts its words"
@@ -151,35 +165,35 @@ class Matcher:
                 reason = f"its words are written apart, which in {self.language.name} makes no compound"
             else:
                 reason = self._objection(tokens, start, head, "its second word")
-            yield start, 0, head - start + 1, target, reason
+            yield from ((start, head - start + 1, target, reason) for target in targets)
 
-    def _wholes(self, tokens: np.ndarray) -> Iterator[tuple[int, int, int, int, str]]:
-        wholes = self.spellings.wholes
+    def _wholes(self, tokens: np.ndarray) -> Iterator[Sighting]:
         for position in np.flatnonzero(self.is_whole[tokens]).tolist():
-            target = next(wholes[reading] for reading in self._read(tokens[position]) if reading in wholes)
-            yield position, 1, 1, target, self._objection(tokens, position, position, "it")
+            reason = self._objection(tokens, position, position, "it")
+            for target in _looked_up(self.spellings.wholes, self._read(tokens[position])):
+                yield position, 1, target, reason
 
     def _read(self, token: int) -> tuple[str, str]:
-        """The two ways in which a type can spell a word. The form comes first, so "arms race" beats "arm race"."""
+        """The two ways in which a type can spell a word, the form first."""
         if token not in self._readings:
             self._readings[token] = self._columns[0][token], self._columns[1][token]
         return self._readings[token]
 
-    def _target(self, modifier: int, possessive: str, head: int) -> int | None:
-        for first, last in product(self._read(modifier), self._read(head)):
-            if (target := self.spellings.pairs.get((first + possessive, last))) is not None:
-                return target
-        return self.spellings.noun_pairs.get((first + possessive, last)) if self.is_noun[modifier] else None
+    def _targets(self, modifier: int, possessive: str, head: int) -> list[int]:
+        pairs = [(first + possessive, last) for first, last in product(self._read(modifier), self._read(head))]
+        inflected = _looked_up(self.spellings.noun_pairs, pairs[-1:]) if self.is_noun[modifier] else []
+        return list(dict.fromkeys(_looked_up(self.spellings.pairs, pairs) + inflected))
 
-    def _paraphrased(self, modifier: int, head: int) -> int | None:
-        unlinked = self.spellings.unlinked.get((self._read(modifier)[1], self._read(head)[1]))
-        return unlinked if unlinked is not None else self._target(modifier, "", head)
+    def _paraphrased(self, modifier: int, head: int) -> list[int]:
+        unlinked = _looked_up(self.spellings.unlinked, [(self._read(modifier)[1], self._read(head)[1])])
+        return list(dict.fromkeys(unlinked + self._targets(modifier, "", head)))
 
     def _objection(self, tokens: np.ndarray, start: int, head: int, subject: str) -> str:
         """Why the head is not taken for a noun, or nothing."""
         if self.is_sure_noun[tokens[head]]:
             return ""
-        kind = _NOT_A_NOUN.get(self.classes[tokens[head]], "no noun")
+        doubts = self.language.doubtful_nouns if self.raw else {}
+        kind = _NOT_A_NOUN.get(doubts.get(self._read(tokens[head])[0], self.classes[tokens[head]]), "no noun")
         if not self.raw:
             return f"the corpus tags {subject} as {kind}"
         first, stop = start, head + 1
@@ -193,3 +207,27 @@ class Matcher:
             words[: start - first], words[start - first : head + 1 - first], words[head + 1 - first :]
         )
         return "" if kept else f"{subject} reads as {kind}"
+
+
+class AuthorsMatcher(Matcher):
+    """The 2025 paper's rule: two common nouns with the constituents' lemmas, or one with both and a hyphen."""
+
+    def occurrences(self, tokens: np.ndarray) -> pd.DataFrame:
+        pairs = {
+            (compound.modifier, compound.head): number
+            for number, target in enumerate(self.targets)
+            for compound in target.compounds(self.language)
+        }
+        hyphenated = {"-".join(pair): number for pair, number in pairs.items()}
+        lemmas = self._columns[2]
+        may_start = lemmas.isin([*hyphenated, *(modifier for modifier, _ in pairs)])
+        is_common = self.classes == WordClass.NOUN
+        starts = np.flatnonzero((is_common & may_start)[tokens])
+        following = np.where(is_common[tokens[starts + 1]], tokens[starts + 1], 0)
+        rows = []
+        for start, first, second in zip(starts.tolist(), lemmas[tokens[starts]], lemmas[following], strict=True):
+            if (first, second) in pairs:
+                rows.append((pairs[first, second], start, 2))
+            elif first in hyphenated:
+                rows.append((hyphenated[first], start, 1))
+        return pd.DataFrame(rows, columns=PLACE).astype(np.int64)

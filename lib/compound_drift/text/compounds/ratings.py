@@ -155,7 +155,7 @@ def _check_spellings(by_name: dict[str, list[Entry]]) -> None:
                 if first.name != entry.name:
                     raise StudyError(
                         f"{entry.place}: {entry.name!r} shares the spelling {spelling!r} with {first.name!r} "
-                        f"({first.place}). An occurrence can count for one compound only, so remove one."
+                        f"({first.place}). They would count the same words, so remove one."
                     )
 
 

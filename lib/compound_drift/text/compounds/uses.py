@@ -32,7 +32,11 @@ def table_of_uses(text: Text, places: pd.DataFrame, names: Sequence[str]) -> pd.
     numbers, firsts = np.unique(text.document_at(positions), return_index=True)
     documents = text.documents.iloc[numbers].to_dict("records")
     forms = np.empty(0) if text.store.has_source else text.store.types["form"].to_numpy()
-    rows, seen = [], Counter[str]()
+    # "Hard times" is a use of `hard times` and of `hard time`. The first keeps the plain id.
+    is_second = places.duplicated(["position", "length"]).tolist()
+    targets = places["target"].tolist()
+    rows: list[tuple] = []
+    seen = Counter[str]()
     for document, stop, inside in zip(documents, text.stops[numbers], np.split(bounds, firsts[1:]), strict=False):
         first = stop - (document["stop"] - document["start"])
         inside = inside - first
@@ -46,6 +50,8 @@ def table_of_uses(text: Text, places: pd.DataFrame, names: Sequence[str]) -> pd.
         for place, (source, (opening, start, end, close)) in zip(at.tolist(), passages, strict=True):
             around = source[max(start - ID_CHARACTERS, 0) : end + ID_CHARACTERS]
             identity = f"{name}\0{document['year']}\0{place}\0{end - start}\0{around}"
+            if is_second[len(rows)]:
+                identity += f"\0{names[targets[len(rows)]]}"
             use = "u" + hashlib.blake2b(identity.encode(), digest_size=7).hexdigest()
             seen[use] += 1
             left = source[max(opening - CONTEXT_CHARACTERS, 0) : opening].split()[-CONTEXT_WORDS:]

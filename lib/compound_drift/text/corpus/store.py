@@ -26,6 +26,23 @@ def _table(path: Path) -> pd.DataFrame:
     return pd.read_parquet(path)
 
 
+@lru_cache(4)
+def _types_and_words(folder: Path, language: Language, mended: bool) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Lemmas are mended on reading, so that a store keeps what its corpus said."""
+    types, words = pd.read_parquet(folder / "types.parquet"), pd.read_parquet(folder / "words.parquet")
+    nouns = types[types["word_class"].isin([WordClass.NOUN, WordClass.PROPER_NOUN])]
+    if not mended or (lemmas := language.mended_lemmas(nouns)).empty:
+        return types, words
+    wanted = types.loc[lemmas.index, list(words)].assign(lemma=lemmas)
+    present = pd.MultiIndex.from_frame(words[words["lemma"].isin(lemmas)])
+    lacking = wanted[~pd.MultiIndex.from_frame(wanted).isin(present)].drop_duplicates()
+    words = pd.concat([words, lacking], ignore_index=True)
+    numbered = words[words["lemma"].isin(lemmas)].reset_index(names="word")
+    types.loc[lemmas.index, "lemma"] = lemmas
+    types.loc[lemmas.index, "word"] = wanted.merge(numbered, how="left")["word"].to_numpy(types["word"].dtype)
+    return types, words
+
+
 @lru_cache(2)  # quoting asks for the documents once a use
 def _with_traded_years(path: Path, seed: int, span: Slice) -> pd.DataFrame:
     documents = _table(path)
@@ -41,6 +58,7 @@ class Store:
 
     folder: Path
     shuffle: tuple[int, Slice] | None = None
+    mend_lemmas: bool = True  # as in `Language.mended_lemmas`
 
     @cached_property
     def summary(self) -> dict:
@@ -53,7 +71,7 @@ class Store:
     @property
     def key(self) -> tuple:
         """Names the text itself, so that later stages are shared by every file format that it came in."""
-        return self.summary["digest"], self.shuffle
+        return self.summary["digest"], self.shuffle, self.mend_lemmas
 
     @property
     def language(self) -> Language:
@@ -79,12 +97,12 @@ class Store:
     @property
     def types(self) -> pd.DataFrame:
         """form, lemma, word_class and word (a row number of `words`)."""
-        return _table(self.folder / "types.parquet")
+        return _types_and_words(self.folder, self.language, self.mend_lemmas)[0]
 
     @property
     def words(self) -> pd.DataFrame:
-        """lemma and word_class, in that sort order."""
-        return _table(self.folder / "words.parquet")
+        """lemma and word_class, in that sort order, and then the words that only mending gives."""
+        return _types_and_words(self.folder, self.language, self.mend_lemmas)[1]
 
     @property
     def documents(self) -> pd.DataFrame:

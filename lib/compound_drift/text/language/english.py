@@ -10,6 +10,9 @@ from math import inf
 from pathlib import Path
 from typing import NamedTuple
 
+import pandas as pd
+
+from compound_drift.text.language import adverbs
 from compound_drift.text.language.compound import RARE, UNKNOWN, Compound, likeliest_cut
 from compound_drift.text.language.heads import PAST_OR_NOUN, is_noun_phrase
 from compound_drift.text.language.rules import Language
@@ -63,7 +66,7 @@ class English(Language):
     # tagsets disagree on a tag, so that a corpus need not say which one it has.
     not_content = {WordClass.VERB: frozenset(_AUXILIARIES.split()), WordClass.ADVERB: frozenset(["not", "n't", "n’t"])}
 
-    doubtful_nouns = PAST_OR_NOUN
+    doubtful_nouns = dict.fromkeys(PAST_OR_NOUN, WordClass.VERB) | dict.fromkeys(adverbs.VERBS, WordClass.ADVERB)
 
     def is_noun_phrase(self, before: Sequence[Word], compound: Sequence[Word], after: Sequence[Word]) -> bool:
         head = compound[-1]
@@ -71,6 +74,12 @@ class English(Language):
         if head.word_class == WordClass.VERB and head.form != head.lemma and head.form in _lexicon().plain_nouns:
             return True
         return is_noun_phrase(before, compound, after)
+
+    def mended_lemmas(self, nouns: pd.DataFrame) -> pd.Series:
+        # CCOHA gives "lining" the lemma "line", and "singing" the lemma "sing".
+        nouns = nouns[nouns["form"].str.contains("(?i)ings?$")]
+        singulars = nouns["form"].str.lower().str.removesuffix("s")
+        return singulars[singulars.str.count("ing") > nouns["lemma"].str.count("ing")]
 
     def knows(self, word: str) -> bool:
         word = word.removesuffix("'s")

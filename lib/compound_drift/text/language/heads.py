@@ -1,12 +1,13 @@
 """Whether an English compound's head is a noun, where our tagger says that it is not or may be mistaken.
 
 The user has named the compound, and its words stand side by side, which is strong evidence. So the head is a noun
-unless the sentence gives a reason to read it as a verb.
+unless the sentence gives a reason to read it as a verb or an adverb.
 """
 
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
 
+from compound_drift.text.language.adverbs import is_adverb
 from compound_drift.text.language.tags import HYPHENS, Word, WordClass
 
 
@@ -44,8 +45,10 @@ def is_noun_phrase(before: Sequence[Word], compound: Sequence[Word], after: Sequ
     if len(compound) > 2:
         # A hyphen or a possessive ties the words together.
         return True
+    if len(compound) == 2 and is_adverb(*_governors(before), head, following):
+        return False
     if head.word_class in _NOUNS:
-        return len(compound) == 1 or not _is_short_clause(before, compound[0], after)
+        return len(compound) == 1 or head.form not in PAST_OR_NOUN or not _is_short_clause(before, compound[0], after)
     if head.form in _MODALS:
         # "The tin can is empty", but "the tin can be melted".
         verb = next((word for word in after if word.word_class != WordClass.ADVERB), _NOTHING)
@@ -102,6 +105,16 @@ def _phrase_start(before: Sequence[Word]) -> tuple[list[str], Word, Word]:
     phrase = [word.form for word in takewhile(_in_noun_phrase, reversed(before))]
     earlier, governor = [_NOTHING, _NOTHING, *before[: len(before) - len(phrase)]][-2:]
     return phrase, governor, earlier
+
+
+def _governors(before: Sequence[Word]) -> tuple[list[Word], str]:
+    """The two words before a phrase that starts at its determiner, the nearest first, and that determiner."""
+    phrase, _, _ = _phrase_start(before)
+    determiner = next((form for form in phrase if form in _DETERMINERS), "")
+    length = phrase.index(determiner) + 1 if determiner else len(phrase)
+    # With no determiner, a sentence's first word may be an imperative that is tagged as a noun: "Heat oil well".
+    start = max(len(before) - length, 0 if determiner else 1)
+    return list(reversed(before[:start]))[:2], determiner
 
 
 def _is_infinitive(word: Word) -> bool:

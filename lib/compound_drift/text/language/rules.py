@@ -9,6 +9,7 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -37,8 +38,8 @@ class Language(ABC):
     written_open: ClassVar[bool]
     # The tokens that can stand between a possessive modifier and its head.
     possessives: ClassVar[tuple[str, ...]] = ()
-    # Forms that are in doubt even when our tagger calls them nouns.
-    doubtful_nouns: ClassVar[frozenset[str]] = frozenset()
+    # Forms that are in doubt even when our tagger calls them nouns, and what else they may be.
+    doubtful_nouns: ClassVar[dict[str, WordClass]] = {}
     # A paraphrase is the head, a preposition, perhaps a determiner, and the modifier.
     prepositions: ClassVar[tuple[str, ...]]
     determiners: ClassVar[tuple[str, ...]]
@@ -85,6 +86,10 @@ class Language(ABC):
     def is_noun_phrase(self, before: Sequence[Word], compound: Sequence[Word], after: Sequence[Word]) -> bool:
         """Whether a compound's spelling in raw text is a noun, where our tagger denies it or it is in doubt."""
         return True
+
+    def mended_lemmas(self, nouns: pd.DataFrame) -> pd.Series:
+        """Of some nouns' `form` and `lemma`, the right lemma of those to which taggers give another word's."""
+        return nouns["lemma"][:0]
 
     @abstractmethod
     def noun_forms(self, word: str) -> frozenset[str]:
