@@ -68,6 +68,10 @@ class Approach:
         """What it can give for reading, besides features."""
         return {}
 
+    def dimensions(self, study: Study, setting: Setting, side_table: Callable[[str], pd.DataFrame]) -> list[int]:
+        """The length of the vectors behind a setting: one number, or one for each slice."""
+        return [1]
+
     def lean(self, study: Study, setting: Setting, altered: bool) -> Study:
         """The cheapest study that gives one setting, on the corpus as it is or `altered` by a control."""
         return study

@@ -1,11 +1,11 @@
 """What the papers' tables share. A column whose name starts with `paper` holds published figures."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import pandas as pd
 
 from compound_drift.base.places import HOME
-from compound_drift.base.settings import RATINGS
+from compound_drift.base.settings import RATINGS, Study
 from compound_drift.study.approaches import registry
 from compound_drift.study.approaches.transformers.features import Transformer
 from compound_drift.study.approaches.transformers.names import short_name
@@ -26,6 +26,15 @@ def beside_paper(table: pd.DataFrame, paper: pd.DataFrame, keys: list[str]) -> p
     if "approach" in keys:
         ours = ours.assign(approach=[short_name(name) or name for name in ours["approach"]])
     return table.join(ours.join(paper, on=keys).drop(columns=keys)).reset_index(drop=True)
+
+
+def with_dimensions(settings: pd.DataFrame, study: Study, side_table: Callable[[str], pd.DataFrame]) -> pd.DataFrame:
+    """With the length of each setting's vectors, as a range where it varies from slice to slice."""
+    texts = []
+    for setting in settings.to_dict("records"):
+        sizes = registry.named(setting["approach"]).dimensions(study, setting, side_table)
+        texts.append(" to ".join(map(str, sorted({min(sizes), max(sizes)}))))
+    return settings.assign(dimensions=texts)
 
 
 def family(approach: str) -> str:

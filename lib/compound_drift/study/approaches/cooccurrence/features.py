@@ -1,5 +1,6 @@
 """Features from co-occurrence counts, raw and PPMI-weighted."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -125,7 +126,15 @@ def _neighbour_pieces(plan: Plan) -> dict[Comparison, Piece]:
     }
 
 
-class Counts(Approach):
+class OfContextWords(Approach):
+    """A vector has a dimension for each content word of its slice."""
+
+    def dimensions(self, study: Study, setting: Setting, side_table: Callable[[str], pd.DataFrame]) -> list[int]:
+        slices = table.matching(side_table("slices"), granularity=setting["granularity"])
+        return slices.loc[slices["tokens"] > 0, "contexts"].tolist()
+
+
+class Counts(OfContextWords):
     label, table, settings, model = "co-occurrence counts", "cooccurrence", Cooccurrence, "cooccurrence"
     about = "A vector of how often each content word stands near a word."
     papers, param = frozenset([2024, 2025]), K
@@ -145,7 +154,7 @@ class Counts(Approach):
         return study.with_(self.table, neighbours=()) if setting["similarity"] == "cos" else study
 
 
-class WeightedCounts(Approach):
+class WeightedCounts(OfContextWords):
     label, table, settings, model = "PPMI-weighted counts", "ppmi", Ppmi, Counts.model
     about = "Counts of a word's contexts, each weighted by how far it exceeds chance."
 

@@ -1,5 +1,6 @@
 """Features from topics, and the topics' top words."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ from compound_drift.base.cache import Piece
 from compound_drift.base.messages import notice
 from compound_drift.base.settings import Slice, Study
 from compound_drift.study import feature_table as table
-from compound_drift.study.approaches.approach import Approach, Param, SideTables
+from compound_drift.study.approaches.approach import Approach, Param, Setting, SideTables
 from compound_drift.study.approaches.census import Census
 from compound_drift.study.approaches.cooccurrence.counting import Counter
 from compound_drift.study.approaches.cooccurrence.features import window
@@ -112,6 +113,9 @@ class TopicModel(Approach):
     def _top_words(self, plan: Plan) -> pd.DataFrame:
         plan.workers.finish(pieces := self.pieces(plan))
         return pd.concat([pd.read_parquet(piece.folder / "topics.parquet") for piece in pieces], ignore_index=True)
+
+    def dimensions(self, study: Study, setting: Setting, side_table: Callable[[str], pd.DataFrame]) -> list[int]:
+        return [len(table.matching(side_table("topics"), granularity=setting["granularity"], param=setting["param"]))]
 
     def side_tables(self) -> SideTables:
         return {"topics": self._top_words, "topic_graphs": _graph_sizes}

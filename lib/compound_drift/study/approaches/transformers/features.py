@@ -1,7 +1,7 @@
 """Features from transformers, at every layer, type-level and token-level."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -130,6 +130,9 @@ class Transformer(Approach):
 
     def side_tables(self) -> SideTables:
         return {"models": lambda plan: self.describe_models(plan.study, plan.cache, plan.workers)}
+
+    def dimensions(self, study: Study, setting: Setting, side_table: Callable[[str], pd.DataFrame]) -> list[int]:
+        return table.matching(side_table("models"), approach=self.name)["dimensions"].tolist()
 
     def last_layer(self, study: Study, models: pd.DataFrame) -> int:
         """The deepest that the study keeps, given its side table `models`."""

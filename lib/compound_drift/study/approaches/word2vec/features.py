@@ -2,7 +2,7 @@
 
 import importlib.metadata
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -82,6 +82,9 @@ class CentredSkipGram(Approach):
             stage = f"{self.name} features"
             pieces.append(plan.piece(stage, key, _write, comparison, folders, *options, needs=sum(runs, [])))
         return pieces
+
+    def dimensions(self, study: Study, setting: Setting, side_table: Callable[[str], pd.DataFrame]) -> list[int]:
+        return [study.table(SkipGram.table, Word2Vec).dimensions]
 
     def lean(self, study: Study, setting: Setting, altered: bool) -> Study:
         fewer = {"runs": 1, "neighbours": ()} if setting["similarity"] == "cos" else {"runs": 1}
