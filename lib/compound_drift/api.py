@@ -138,7 +138,7 @@ def load_study(
 ) -> LoadedStudy:
     """Open a study. Nothing is computed until it is asked for.
 
-    study: `demo`, `open`, `ccoha`, a study file, or a folder that has one.
+    study: `demo`, `open`, `ccoha`, `ccoha-2024`, a study file, or a folder that has one.
     corpus: a file or a folder, in place of the study's.
     ratings: a file or several, of ratings or of compounds alone, in place of the study's.
     jobs: pieces of work at a time; every core by default.
