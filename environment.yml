@@ -11,7 +11,7 @@ dependencies:
   - transformers
   - spacy>=3.8
   - numba>=0.60
-  - numpy>=1.26
+  - numpy>=1.26.1
   - scipy>=1.13
   - pandas>=2.2
   - pyarrow>=15
