@@ -180,6 +180,50 @@ def test_encodings(capsys, monkeypatch):
         rows(b"year,text\n" + b"1,a\n" * 5000 + b"2,caf\xe9\n")
 
 
+def rezipped(data, changes):
+    old, file = zipfile.ZipFile(io.BytesIO(data)), io.BytesIO()
+    with zipfile.ZipFile(file, "w") as new:
+        for name in old.namelist():
+            content = old.read(name)
+            for before, after in changes.items():
+                content = content.replace(before, after)
+            new.writestr(name, content)
+    return file.getvalue()
+
+
+def test_a_strict_workbook_reads_as_a_usual_one():
+    table = [[], [None, "Year", "Text"], [None, 1901, "a"], [], [None, datetime.date(1911, 2, 3), 1.5], [None, 7, True]]
+    usual, office, iso = workbook(data=table), b"schemas.openxmlformats.org/", b"purl.oclc.org/ooxml/"
+    names = (b"spreadsheetml/2006/main", b"officeDocument/2006/relationships")
+    strict = rezipped(usual, {office + name: iso + name.replace(b"2006/", b"") for name in names})
+    assert list(sheet(strict, "t.xlsx")) == list(sheet(usual, "t.xlsx")) and len(rows(strict, "t.xlsx")) == 3
+
+
+def test_an_opendocument_workbook():
+    cell = '<table:table-cell office:value-type="{}" {}><text:p>{}</text:p></table:table-cell>'.format
+    lines = [
+        cell("string", "", "Year") + cell("string", "", "Text"),
+        cell("float", 'office:value="1901"', "1.901,00") + cell("string", "", "A café"),
+        cell("date", 'office:date-value="1911-02-03"', "03.02.11") + cell("float", 'office:value="1.5"', "1,5"),
+    ]
+    kinds = ("office", "table", "text")
+    spaces = " ".join(f'xmlns:{kind}="urn:oasis:names:tc:opendocument:xmlns:{kind}:1.0"' for kind in kinds)
+    table = "".join(f"<table:table-row>{line}</table:table-row>" for line in lines)
+    table += '<table:table-row table:number-rows-repeated="1048573"><table:table-cell/></table:table-row>'
+    body = f'<office:spreadsheet><table:table table:name="A">{table}</table:table></office:spreadsheet>'
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest/>")
+        book.writestr(
+            "content.xml",
+            f"<office:document-content {spaces}><office:body>{body}</office:body></office:document-content>",
+        )
+    assert list(sheet(file.getvalue(), "t.ods")) == [
+        (2, {"year": "1901", "text": "A café"}),
+        (3, {"year": "1911-02-03", "text": "1.5"}),
+    ]
+
+
 def test_a_workbook(capsys):
     table = [["Title"], [], ["Year", "Text"], [1901, "a"], [], [datetime.date(1911, 2, 3), 1.5], [1921]]
     assert list(sheet(workbook(notes=[["About"]], data=table), "T.XLSX")) == [

@@ -1,10 +1,10 @@
-"""Tables as people save them: CSV, TSV and Excel workbooks, a row at a time. And CSV as we hand it back."""
+"""Tables as people save them: CSV, TSV and workbooks, a row at a time. And CSV as we hand it back."""
 
 import csv
 import io
 import re
 import zlib
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -13,6 +13,7 @@ from zipfile import BadZipFile, ZipFile
 
 import pandas as pd
 from more_itertools import peekable
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from compound_drift.base.decoding import MAX_ROW, Remark, at_once, decode, encoding_of, numbered_lines
 from compound_drift.base.messages import StudyError
@@ -21,7 +22,9 @@ HEADER_LINES = 100
 SAMPLE_BYTES = 1 << 20
 MAX_WORKBOOK = 128 << 20  # bytes, unpacked
 MAX_CELLS = 10_000_000  # counting the empty ones above and to the left of a filled one
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 SEPARATORS = "\t;,|"
+_STRICT = b"purl.oclc.org/ooxml"
 _MIDNIGHT = re.compile(r"^([\d-]{10}) 00:00:00$")
 # What a spreadsheet would run as a formula.
 _FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]+( ± [\d.]+)?$)")
@@ -77,6 +80,10 @@ class Header(NamedTuple):
     separator: str = "\t"
 
 
+# A file's first lines that are not blank, its header, and a way to the rows under that.
+Layout = tuple[list[tuple[int, str]], Header | None, Callable[[], Iterable[Row]]]
+
+
 def column_name(cell: str) -> str:
     """ "Compound Mean" and "compound-mean" are "compound_mean"."""
     return re.sub(r"[\s_\-‐‑–.#\ufeff]+", "_", cell.lower()).strip("_")
@@ -98,12 +105,49 @@ def read_sheet(
     `bare_column`, a list of one column that has this name.
     """
     wanted = {column_name(column) for column in wanted}
-    if name.lower().endswith((".xls", ".ods", ".numbers")):
+    layouts = _layouts(open_bytes, name, wanted, encoding, remark, max_workbook)
+    # The first worksheet that has the header, or else the first that has anything.
+    title = min(layouts, key=lambda title: layouts[title][1] is None)
+    if len(layouts) > 1:
+        remark("worksheet", f"{name}: only the worksheet {title!r} is read.")
+    return _sheet(layouts[title], name, wanted, remark, bare_column)
+
+
+def read_sheets(
+    open_bytes: Opener,
+    name: str,
+    wanted: Collection[str],
+    encoding: str | None,
+    others: Collection[str],
+    remark: Remark,
+) -> dict[str, Sheet]:
+    """Like `read_sheet`, but by title every worksheet whose header has as many `wanted` columns as the best.
+
+    `others` are columns that tell a header too, but that a row need not have.
+    """
+    wanted = {column_name(column) for column in wanted}
+    layouts = _layouts(open_bytes, name, {*wanted, *others}, encoding, remark, MAX_WORKBOOK)
+    hits = {title: _hits(header.cells, wanted) if header else -1 for title, (_, header, _) in layouts.items()}
+    best = [title for title in layouts if hits[title] >= min(max(hits.values()), 2)]
+    if rest := [repr(title) for title in layouts if title not in best]:
+        remark("worksheet", f"{name}: worksheets without the header are left out: {', '.join(rest)}.")
+    return {title: _sheet(layouts[title], name, wanted, remark) for title in best}
+
+
+def _layouts(
+    open_bytes: Opener, name: str, wanted: Collection[str], encoding: str | None, remark: Remark, limit: int
+) -> dict[str, Layout]:
+    """By title, each worksheet that has anything. Other files are one table with no title."""
+    if name.lower().endswith(".numbers"):
         raise StudyError(f"{name}: this kind of workbook cannot be read. Save it as .xlsx or as CSV.")
-    if name.lower().endswith((".xlsx", ".xlsm")):
-        top, header, rows = _workbook(_worksheets(open_bytes, name, max_workbook), name, wanted, remark)
-    else:
-        top, header, rows = _delimited(open_bytes, name, wanted, encoding, remark)
+    if not name.lower().endswith(WORKBOOKS):
+        return {"": _delimited(open_bytes, name, wanted, encoding, remark)}
+    layouts = {title: _worksheet(rows, wanted) for title, rows in _worksheets(open_bytes, name, limit) if rows}
+    return layouts or {"": _worksheet([], wanted)}
+
+
+def _sheet(layout: Layout, name: str, wanted: Collection[str], remark: Remark, bare_column: str | None = None) -> Sheet:
+    top, header, rows = layout
     if header is None:
         if bare_column:
             return Sheet(name, (bare_column,), wanted, rows, bare=True)
@@ -130,10 +174,6 @@ def _header(candidates: Iterable[Header], wanted: Collection[str]) -> Header | N
     """A wanted name that stands alone in its row, above a wider row with one, is a title."""
     named = (header for header in candidates if _hits(header.cells, wanted))
     return min(named, key=lambda header: sum(bool(cell.strip()) for cell in header.cells) == 1, default=None)
-
-
-# A file's first lines that are not blank, its header, and a way to the rows under that.
-Layout = tuple[list[tuple[int, str]], Header | None, Callable[[], Iterable[Row]]]
 
 
 def _delimited(open_bytes: Opener, name: str, wanted: Collection[str], encoding: str | None, remark: Remark) -> Layout:
@@ -204,39 +244,50 @@ def _are_plain_rows(lines: list[str], quoted_width: int, width: int) -> bool:
 
 def _worksheets(open_bytes: Opener, name: str, limit: int) -> Iterator[tuple[str, list[Row]]]:
     """Each visible worksheet's title and filled rows."""
-    import openpyxl
-
     size = 0
     try:
         with open_bytes() as file:
+            parts = None if name.lower().endswith(".xls") else ZipFile(file)
             # zipfile gives no more of a member than its listed size.
-            if sum(member.file_size for member in ZipFile(file).infolist()) > limit:
+            if (sum(part.file_size for part in parts.infolist()) if parts else file.seek(0, io.SEEK_END)) > limit:
                 raise StudyError(f"{name}: unpacked, it is larger than the limit of {limit >> 20} MiB. Save it as CSV.")
-            with closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book:
-                for sheet in (sheet for sheet in book.worksheets if sheet.sheet_state == "visible"):
-                    sheet.reset_dimensions()  # some programs write them too small
-                    rows = []
-                    for number, values in enumerate(sheet.values, 1):
-                        if (size := size + len(values) + 1) > MAX_CELLS:
-                            raise StudyError(f"{name}: more than the limit of {MAX_CELLS:,} cells. Save it as CSV.")
-                        cells = ["" if value is None else _MIDNIGHT.sub(r"\1", str(value)) for value in values]
-                        if "".join(cells).strip():
-                            rows.append((number, cells))
-                    yield sheet.title, rows
-    except (BadZipFile, KeyError, OSError, SyntaxError, ValueError, zlib.error) as error:
-        raise StudyError(f"{name}: not a readable Excel workbook ({error}). Save it again.") from error
+            is_usual = parts and "_rels/.rels" in parts.NameToInfo and _STRICT not in parts.read("_rels/.rels")
+            for title, values_by_row in (_usual_workbook if is_usual else _other_workbook)(file):
+                rows = []
+                for number, values in enumerate(values_by_row, 1):
+                    if (size := size + len(values) + 1) > MAX_CELLS:
+                        raise StudyError(f"{name}: more than the limit of {MAX_CELLS:,} cells. Save it as CSV.")
+                    cells = ["" if value is None else _MIDNIGHT.sub(r"\1", str(value)) for value in values]
+                    if "".join(cells).strip():
+                        rows.append((number, cells))
+                yield title, rows
+    except (BadZipFile, CalamineError, KeyError, OSError, SyntaxError, ValueError, zlib.error) as error:
+        raise StudyError(f"{name}: not a readable workbook ({error}). Save it again, as .xlsx.") from error
 
 
-def _workbook(sheets: Iterable[tuple[str, list[Row]]], name: str, wanted: Collection[str], remark: Remark) -> Layout:
-    """The first worksheet that has the header, or else the first that has anything."""
-    found = [
-        (title, rows, _header((Header(n, cells, n) for n, cells in rows if n <= HEADER_LINES), wanted))
-        for title, rows in sheets
-        if rows
-    ]
-    title, rows, header = min(found, key=lambda sheet: sheet[2] is None, default=("", [], None))
-    if len(found) > 1:
-        remark("worksheet", f"{name}: only the worksheet {title!r} is read.")
+def _usual_workbook(file: BinaryIO) -> Iterator[tuple[str, Iterable[Sequence[object]]]]:
+    """openpyxl reads a row at a time, and keeps an error such as #N/A, which calamine makes an empty cell."""
+    import openpyxl
+
+    with closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book:
+        for sheet in book.worksheets:
+            if sheet.sheet_state == "visible":
+                sheet.reset_dimensions()  # some programs write them too small
+                yield sheet.title, sheet.values
+
+
+def _other_workbook(file: BinaryIO) -> Iterator[tuple[str, Iterable[Sequence[object]]]]:
+    """Strict Open XML, OpenDocument and Excel 97, in which every number is a float."""
+    file.seek(0)
+    book = CalamineWorkbook.from_filelike(file)
+    for sheet in book.sheets_metadata:
+        if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet:
+            rows = book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python(skip_empty_area=False)
+            yield sheet.name, ([int(v) if isinstance(v, float) and v.is_integer() else v for v in row] for row in rows)
+
+
+def _worksheet(rows: list[Row], wanted: Collection[str]) -> Layout:
+    header = _header((Header(n, cells, n) for n, cells in rows if n <= HEADER_LINES), wanted)
     above = header or Header(0, [], 0)
 
     def under() -> Iterator[Row]:
