@@ -25,6 +25,7 @@ from compound_drift.base.messages import notice
 from compound_drift.base.places import cache_root
 from compound_drift.base.settings import Corpus, Slice
 from compound_drift.base.workers import Workers
+from compound_drift.text.compounds.search import search
 from compound_drift.text.corpus.build import build_store, identify, surveyed
 from compound_drift.text.language.tags import WordClass
 
@@ -95,6 +96,18 @@ def listed(path, **keys):
     for remark in remarks:
         notice(remark)
     return [row for listing, _ in listings for row in pd.read_parquet(listing).itertuples()]
+
+
+def found(path, *compounds, **keys):
+    return search(Corpus(path=path, **keys), compounds, Cache(cache_root()), 1)
+
+
+def counts(path, *compounds, **keys):
+    """By compound and decade, as `count` gives them."""
+    table = {}
+    for compound, decade, count in found(path, *compounds, **keys).counts:
+        table.setdefault(compound, {})[decade] = count
+    return table
 
 
 def texts_of(store):

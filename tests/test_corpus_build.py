@@ -86,8 +86,8 @@ def test_paths_that_hold_no_corpus(tmp_path):
     corpus.mkdir()
     with pytest.raises(StudyError, match="holds no file"):
         stored(corpus, tmp_path)
-    (corpus / "books.tar").write_bytes(b"\0" * 512)
-    with pytest.raises(StudyError, match="the format of books.tar is unknown"):
+    (corpus / "books.7z").write_bytes(b"\0" * 512)
+    with pytest.raises(StudyError, match="the format of books.7z is unknown.* Unpack any other archive"):
         stored(corpus, tmp_path)
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from corpus_files import Text, listed, sentence, stored, texts_of, write_corpus, write_files
+from corpus_files import Text, counts, listed, sentence, stored, texts_of, write_corpus, write_files
 
 from compound_drift.base import messages
 from compound_drift.base.messages import StudyError
@@ -239,22 +239,36 @@ def test_clmets_header(tmp_path, body):
     assert json.loads(text.fields) == {"period": "1780-1850", "genre": "Letters"}
 
 
-def test_duplicates_are_named_on_every_run_and_kept(tmp_path, capsys, monkeypatch):
+def test_duplicates_are_named_on_every_run_and_the_earliest_is_kept(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr("compound_drift.text.corpus.survey.PART_BYTES", 1)
     files = {"1854_a.txt": LONG, "1855_b.txt": LONG.replace("six", "ten"), "1856_c.txt": "No.", "1857_d.txt": "No."}
     corpus = write_files(tmp_path, files)
     with zipfile.ZipFile(corpus / "more.zip", "w") as archive:
-        archive.writestr("1901_e.txt", LONG.upper().replace(" ", "\r\n"))
+        archive.writestr("1801_e.txt", LONG.upper().replace(" ", "\r\n"))
     for _ in range(2):
         messages.said.clear()
-        assert len(stored(corpus, tmp_path).documents) == 5
-        assert "counted: 1854_a.txt (1854) = more.zip/1901_e.txt (1901). " in capsys.readouterr().err
+        assert stored(corpus, tmp_path).documents["year"].tolist() == [1801, 1855, 1856, 1857]
+        assert "counted: more.zip/1801_e.txt (1801) = 1854_a.txt (1854)." in capsys.readouterr().err
 
 
 def test_duplicates_among_tagged_texts(tmp_path, capsys):
     texts = [Text(1854, [sentence(written)]) for written in (LONG, LONG.replace("six", "ten"), "No", "No", LONG)]
-    stored(write_corpus(tmp_path, texts, "vrt"), tmp_path)
-    assert "counted: 1000000 (1854) = 1000004 (1854). " in capsys.readouterr().err
+    assert list(texts_of(stored(write_corpus(tmp_path, texts, "vrt"), tmp_path))) == texts[:-1]
+    assert "counted: 1000000 (1854) = 1000004 (1854)." in capsys.readouterr().err
+
+
+def test_tagged_texts_that_differ_in_one_word_of_many_are_both_kept(tmp_path, monkeypatch):
+    monkeypatch.setattr("compound_drift.text.corpus.survey.PART_BYTES", 1)
+    long = " ".join([LONG] * 20)
+    texts = [Text(1850 + n, [sentence(each)]) for n, each in enumerate((long, long.replace("ferry", "boat", 1), long))]
+    assert list(texts_of(stored(write_corpus(tmp_path, texts, "vrt"), tmp_path))) == texts[:2]
+
+
+def test_a_search_counts_a_copy_once(tmp_path):
+    rows = [{"year": year, "text": f"{LONG} It was a gold mine."} for year in (1901, 1854, 1854)]
+    rows.append({"year": 1870, "text": "A gold mine."})
+    corpus = write_files(tmp_path, {"a.jsonl": "\n".join(map(json.dumps, rows))})
+    assert counts(corpus, "gold mine") == {"gold mine": {1850: 1, 1870: 1}}
 
 
 @pytest.mark.parametrize("unit", ["s", "ms", "us", "ns"])

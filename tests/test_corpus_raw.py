@@ -33,7 +33,7 @@ TEXTS = [
 
 def documents(path, kind=None, **keys):
     source = Source(path, None, path.name, 0)
-    return list(read_documents(source, kind or source.stem_and_suffix[1][1:], Describer(Corpus(**keys))))
+    return list(read_documents([source], kind or source.stem_and_suffix[1][1:], Describer(Corpus(**keys))))
 
 
 def json_lines(path, *rows):
@@ -50,7 +50,7 @@ def test_every_raw_format_gives_the_tagged_text(tmp_path, name):
 def test_compressed_files(tmp_path, suffix, module):
     path = tmp_path / f"a.JSONL.{suffix}"
     path.write_bytes(module.compress('\ufeff{"Year": "1854", "Text": "gold", "ID": 0}\r\n\r\n'.encode()))
-    assert documents(path) == [("0", 1854, "gold", "{}")]
+    assert documents(path) == [("0", 1854, "gold", "{}", b"")]
 
 
 @settings(max_examples=60, derandomize=True, deadline=None, database=None)

@@ -40,6 +40,10 @@ def read(tmp_path, content, name="a.xml"):
         ("<p><choice>\n<orig>golde</orig>\n<reg>gold</reg></choice> <del>tin</del> mine</p>", "gold mine"),
         ("<sp><speaker>A</speaker><l>One</l>\n<l>two<stage>Exit</stage></l></sp>", "A\n\nOne\ntwo Exit"),
         ("<div type='titlepage'><p>London</p></div><p><w>gold</w><w pos='n1'>mine</w><pc>.</pc></p>", "gold mine."),
+        ("<p><w join='right'>gold</w>\n<pc join='right'>-</pc>\n<w>mine</w> <w join='left'>s</w></p>", "gold-mines"),
+        ("<p><w>a</w><w join='right'>mari</w><w>gold</w><w>bed</w></p>", "a marigold bed"),
+        ("<p><app><rdgGrp><rdg>tin</rdg> <rdg>lead</rdg></rdgGrp><rdg>salt</rdg></app> mine</p>", "tin mine"),
+        ("<p><app><rdg>tin</rdg><rdgGrp><rdg>golde</rdg><lem>gold</lem></rdgGrp></app> mine</p>", "gold mine"),
     ],
 )
 def test_only_the_works_words_are_text(tmp_path, body, text):
@@ -60,11 +64,41 @@ def test_only_the_works_words_are_text(tmp_path, body, text):
             "<bibl type='digitalSource'><date>2005</date></bibl>",
             "<settingDesc><setting><date>1854</date></setting></settingDesc>",
         ),
+        ("<bibl><date notAfter='1854'>undated</date></bibl>", ""),
+        ("<bibl><date notAfter='1860'>about 1854</date></bibl>", ""),
+        ("<bibl><date from-iso='1854-02' to-iso='1856'/></bibl>", ""),
+        (f"<listPerson><person><birth><date when='1771'/></birth></person></listPerson>{PRINTED}", ""),
+        ("<bibl><date>1854</date><relatedItem><bibl><date>1611</date></bibl></relatedItem></bibl>", ""),
+        (f"<bibl><date>1920</date><relatedItem type='original'>{PRINTED}</relatedItem></bibl>", ""),
+        ("<bibl type='firstEdition'><author>A, <date>1801</date></author><date>1854</date></bibl>", ""),
+        ("<bibl><title>The Rising of <date>1745</date></title><date>1854</date></bibl>", ""),
+        ("<bibl><note>Set in <date>1745</date></note><date>1854</date></bibl>", ""),
+        ("<bibl><note>First published in <date>1854</date></note><date>1920</date></bibl>", ""),
+        (f"<listEvent><event><p><date>1815</date></p></event></listEvent>{PRINTED}", ""),
+        (f"<listOrg><org><date>1694</date></org></listOrg><p><date type='birth'>1801</date></p>{PRINTED}", ""),
     ],
 )
 def test_the_works_date_and_not_the_files(tmp_path, source, profile):
     [text] = read(tmp_path, tei("<p>Ore.</p>", source, profile), "1999.xml")
     assert (text.year, json.loads(text.fields)) == (1854, {"title": "Ore", "author": "Anon"})
+
+
+def test_a_corpuss_header_says_what_its_works_leave_unsaid(tmp_path):
+    header = "<teiHeader><fileDesc><sourceDesc>{}</sourceDesc></fileDesc><profileDesc>{}</profileDesc></teiHeader>"
+    works = tei("<p>Ore.</p>", "") + tei("<p>Tin.</p>", "<bibl><date>1901</date></bibl>")
+    corpus = f"<teiCorpus xmlns='http://www.tei-c.org/ns/1.0'>{header}{works}</teiCorpus>"
+    texts = read(tmp_path, corpus.format(PRINTED, "<langUsage><language ident='en'/></langUsage>"))
+    assert [(text.year, json.loads(text.fields)["language"]) for text in texts] == [(1854, "en"), (1901, "en")]
+    with pytest.raises(StudyError, match="a.xml@1: the text has no date"):
+        read(tmp_path, corpus.format("<bibl><date from='1850' to='1910'/></bibl>", ""))
+
+
+def test_a_transcription_by_pages_is_read_and_a_file_with_no_text_is_named(tmp_path, capsys):
+    lines = "<zone><line>A gold</line><line>mine, a mari-</line><line>gold.</line></zone><zone>Ore</zone>"
+    write_files(tmp_path, {"b.xml": re.sub("<text>.*</text>", "<facsimile/>", tei(""))})
+    [text] = read(tmp_path, re.sub("<text>.*</text>", f"<sourceDoc><surface>{lines}</surface></sourceDoc>", tei("")))
+    assert text.text == "A gold mine, a mari-\ngold.\n\nOre"
+    assert re.search("neither <text> nor <sourceDoc> .*b.xml", capsys.readouterr().err)
 
 
 def test_a_genre_is_told_from_other_keywords(tmp_path):

@@ -9,14 +9,16 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import pyarrow.parquet as pq
+
 from compound_drift.base.cache import Cache, Piece
 from compound_drift.base.messages import StudyError, notice
 from compound_drift.base.settings import Corpus, Slice
 from compound_drift.base.workers import Workers
 from compound_drift.text.corpus.documents import partitions_at
-from compound_drift.text.corpus.duplicates import remarks_on_duplicates
-from compound_drift.text.corpus.files import Source, checksums, corpus_files, sources_in
-from compound_drift.text.corpus.formats import TAGGED, Choice, choose
+from compound_drift.text.corpus.duplicates import find_copies, load_without, write_without
+from compound_drift.text.corpus.files import TAR, Source, checksums, corpus_files, sources_in, without_tars
+from compound_drift.text.corpus.formats import FORMATS, TAGGED, Choice, NoTexts, choose
 from compound_drift.text.corpus.merge import write_store
 from compound_drift.text.corpus.parts import LONGEST_SENTENCE, Part, read_table
 from compound_drift.text.corpus.raw import Tagging, tagged_parts
@@ -26,16 +28,18 @@ from compound_drift.text.corpus.tagged import read_part
 from compound_drift.text.language import get_language, language_warning, tagger
 
 # Raise this when a reader changes, so that cached corpora are read again. Tags are kept.
-VERSION = 3
+VERSION = 4
 # The language is checked on so many tokens of a tagged corpus, or characters of each of some raw texts.
 SAMPLE = 5000
+
+Listings = list[tuple[Path, list[Source]]]
 
 
 class Surveyed(NamedTuple):
     """A corpus's format, the listing of each part with its files, and what the user is to be told."""
 
     format: str
-    listings: list[tuple[Path, list[Source]]]
+    listings: Listings
     remarks: list[str]
 
 
@@ -48,9 +52,10 @@ def build_store(settings: Corpus, span: Slice | None, cache: Cache, workers: Wor
         pieces, parts = _parts(listings, kind, settings, tagging, cache)
         workers.finish(pieces)
         if kind in TAGGED and parts:
-            remarks += remarks_on_duplicates(piece.folder / "documents.parquet" for piece in pieces)
+            copies, on_copies = find_copies([piece.folder / "documents.parquet" for piece in pieces], parts)
             part = parts[0]()
-            remarks += _other_language(settings, part.types["form"].take(part.tokens[:SAMPLE]).to_pylist())
+            remarks += on_copies + _other_language(settings, part.types["form"].take(part.tokens[:SAMPLE]).to_pylist())
+            parts = [partial(load_without, load, copies[n]) if n in copies else load for n, load in enumerate(parts)]
         workers.finish([cache.piece("store", key, write_store, parts, remarks, tagging.language.code)])
     store = Store(stored.folder)
     _report(store, span, settings)
@@ -71,7 +76,7 @@ def identify(settings: Corpus, cache: Cache) -> tuple[Tagging, tuple]:
 
 def surveyed(settings: Corpus, key: tuple, span: Slice | None, cache: Cache, workers: Workers) -> Surveyed:
     """Read and date every text, before any is tagged. Studies and searches both start here."""
-    choice = _choice(settings, cache)
+    choice = _choice(settings, key, cache)
     groups = list(in_groups(choice.texts)) or [[]]
     surveys = [
         cache.piece(
@@ -98,8 +103,23 @@ def surveyed(settings: Corpus, key: tuple, span: Slice | None, cache: Cache, wor
     texts = [text for listing, _ in spread for text in read_table(listing, ["text"])["text"][:20].to_pylist()]
     warnings = _other_language(settings, [text[:SAMPLE] for text in texts])
     if choice.format not in TAGGED:
-        warnings += remarks_on_duplicates(listing for listing, _ in listings)
+        listings, on_copies = _without_copies(listings, cache)
+        warnings += on_copies
     return Surveyed(choice.format, listings, [*choice.remarks, *remarks.values(), *warnings])
+
+
+def _without_copies(listings: Listings, cache: Cache) -> tuple[Listings, list[str]]:
+    copies, remarks = find_copies([listing for listing, _ in listings])
+    kept = []
+    for number, (listing, group) in enumerate(listings):
+        if rows := copies.get(number):
+            if len(rows) == pq.read_metadata(listing).num_rows:
+                continue
+            piece = cache.piece("distinct", (listing.parent.name, listing.name, rows), write_without, listing, rows)
+            piece.finish()
+            listing = piece.folder / listing.name
+        kept.append((listing, group))
+    return kept, remarks
 
 
 def input_checksums(settings: Corpus, cache: Cache | None = None) -> dict[str, str]:
@@ -122,28 +142,42 @@ def input_checksums(settings: Corpus, cache: Cache | None = None) -> dict[str, s
     return checksums(files, settings.path, cache)
 
 
-def _choice(settings: Corpus, cache: Cache) -> Choice:
+def _choice(settings: Corpus, key: tuple, cache: Cache) -> Choice:
     if settings.path is None:
         return Choice("sotu", [], None, [])
     try:
         ascii_alike = "\t\n".encode(settings.encoding or "utf-8").endswith(b"\t\n")
     except LookupError as error:
         raise StudyError(f"`encoding` under [corpus]: there is no encoding called {settings.encoding!r}.") from error
-    choice = choose(list(sources_in(corpus_files(settings.path, cache))), settings, settings.path)
+    choice = _among_files(corpus_files(settings.path, cache), settings.path, settings, key, cache)
     if choice.format in TAGGED and not ascii_alike:
         raise StudyError(f"{settings.path}: tagged files cannot be read as {settings.encoding}. Save them as UTF-8.")
     if table := settings.metadata:
         choice = choice._replace(sources_table=next(sources_in({table.name: table}), None))
     unused = ["text_column", "spacy_model"] if choice.format in TAGGED else ["columns", "tagset"]
-    if choice.format in ("txt", "tei", "tei-tagged", "coha"):
+    if choice.format in ("tei", "tei-tagged", "coha") or (FORMATS[choice.format].texts and choice.format != "xml"):
         unused += ["text_column"] if choice.sources_table else ["text_column", "date_column", "id_column"]
     unused = [key for key in dict.fromkeys(unused) if getattr(settings, key)]
     remarks = [f"`{key}` under [corpus] has no effect on {choice.format}." for key in unused]
     return choice._replace(remarks=choice.remarks + remarks)
 
 
+def _among_files(files: dict[str, Path], root: Path, settings: Corpus, key: tuple, cache: Cache) -> Choice:
+    """A tar beside texts is mostly where they came from, so it is unpacked only if there are none."""
+    loose = {name: path for name, path in files.items() if not TAR.search(name)}
+    try:
+        choice = choose(list(sources_in(loose)), settings, root)
+    except NoTexts:
+        if loose == files:
+            raise
+        return choose(list(sources_in(without_tars(files, key, cache))), settings, root)
+    tars = ", ".join(name for name in files if name not in loose)
+    remarks = [f"{root}: left out, as there are texts outside them: {tars}. Unpack any others."] if tars else []
+    return choice._replace(remarks=choice.remarks + remarks)
+
+
 def _parts(
-    listings: list[tuple[Path, list[Source]]], kind: str, settings: Corpus, tagging: Tagging, cache: Cache
+    listings: Listings, kind: str, settings: Corpus, tagging: Tagging, cache: Cache
 ) -> tuple[list[Piece], list[Callable[[], Part]]]:
     """The piece that makes each part, and the call that loads it."""
     if kind in TAGGED:

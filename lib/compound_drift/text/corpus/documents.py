@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
@@ -21,6 +21,9 @@ LONGEST_FIELD = 500
 # Neither can be stored: NUL, and half of a character that JSON has escaped in two halves.
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
+# A row's place in its file, such as "line 3", and its cells by column.
+Rows = Iterator[tuple[str, dict[str, Any]]]
+
 
 class Document(NamedTuple):
     """A raw text."""
@@ -29,6 +32,7 @@ class Document(NamedTuple):
     year: int
     text: str
     fields: str = "{}"  # a JSON object of text values
+    repairs: bytes = b""  # the way back to the text as its file has it
 
 
 class Undated(StudyError):

@@ -1,15 +1,16 @@
-"""Texts that a corpus holds more than once. They are named, not left out: only the user knows which copy is right."""
+"""Texts that a corpus holds more than once. The earliest copy counts, and the others are named and left out."""
 
 import hashlib
 import string
-from collections.abc import Iterable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 
-from compound_drift.text.corpus.parts import read_table
+from compound_drift.text.corpus.parts import Part, read_table
 
 # Shorter texts, such as "Applause.", recur by nature.
 LEAST_LETTERS = 80
@@ -23,11 +24,11 @@ _NOT_LETTERS = (string.whitespace + string.punctuation).encode()
 def fingerprint(text: str) -> int:
     """Equal for texts that differ only in spacing, ASCII punctuation and letter case; 0 for a short one."""
     letters = text.encode().translate(_LOWER, _NOT_LETTERS)
-    return int.from_bytes(hashlib.sha1(letters).digest()[:7]) if len(letters) >= LEAST_LETTERS else 0
+    return _digest(letters) if len(letters) >= LEAST_LETTERS else 0
 
 
 def token_fingerprints(forms: pa.ChunkedArray, tokens: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """The same for tagged texts, from their lengths and evenly spaced words, so that it costs next to nothing."""
+    """For tagged texts, from their lengths and evenly spaced words. It costs next to nothing, and needs confirming."""
     long = np.flatnonzero(lengths >= LEAST_TOKENS)
     starts, prints = (lengths.cumsum() - lengths)[long], np.zeros(len(lengths), np.uint64)
     sampled = tokens[starts + np.outer(np.arange(SAMPLED_TOKENS), lengths[long]) // SAMPLED_TOKENS]
@@ -39,17 +40,59 @@ def token_fingerprints(forms: pa.ChunkedArray, tokens: np.ndarray, lengths: np.n
     return prints.view(np.int64)
 
 
-def remarks_on_duplicates(tables: Iterable[Path]) -> list[str]:
-    """One remark or none, from Parquet files with the columns id, year and fingerprint."""
-    documents = pa.concat_tables(read_table(path, ["id", "year", "fingerprint"]) for path in tables).to_pandas()
-    prints = documents["fingerprint"]
-    repeated = documents[prints.ne(0) & prints.duplicated(keep=False)]
+def find_copies(
+    tables: Sequence[Path], parts: Sequence[Callable[[], Part]] = ()
+) -> tuple[dict[int, list[int]], list[str]]:
+    """The rows to leave out of each table that has any, and one remark or none.
+
+    tables: Parquet files with the columns id, year and fingerprint.
+    parts: for tagged text, the call that loads each table's tokens, so that like texts are compared in full.
+    """
+    listed = [read_table(path, ["id", "year", "fingerprint"]) for path in tables]
+    documents = pa.concat_tables(listed).to_pandas()
+    documents["table"] = np.repeat(range(len(listed)), list(map(len, listed)))
+    documents["row"] = documents.groupby("table").cumcount()
+    repeated = _repeated(documents[documents["fingerprint"].ne(0)])
+    if parts and len(repeated):
+        prints = [_in_full(parts[table](), rows) for table, rows in repeated.groupby("table")["row"]]
+        repeated = _repeated(repeated.assign(fingerprint=np.concatenate(prints)))
     if repeated.empty:
-        return []
+        return {}, []
+    repeated = repeated.sort_values("year", kind="stable")
     groups = repeated.groupby("fingerprint", sort=False)
     shown = repeated[groups.ngroup() < SHOWN].groupby("fingerprint", sort=False)
     names = "; ".join(" = ".join(f"{row.id} ({row.year})" for row in copies[:3].itertuples()) for _, copies in shown)
-    return [
+    remark = (
         f"Duplicates: {groups.ngroups:,} text{'s are' if groups.ngroups > 1 else ' is'} in the corpus more than once, "
-        f"and every copy is counted: {names}{'; ...' * (groups.ngroups > SHOWN)}. Remove the copies that do not belong."
-    ]
+        f"and only the earliest copy is counted: {names}{'; ...' * (groups.ngroups > SHOWN)}."
+    )
+    later = repeated[repeated["fingerprint"].duplicated()]
+    return {int(table): sorted(rows.tolist()) for table, rows in later.groupby("table")["row"]}, [remark]
+
+
+def _repeated(documents: pd.DataFrame) -> pd.DataFrame:
+    return documents[documents["fingerprint"].duplicated(keep=False)]
+
+
+def _in_full(part: Part, rows: pd.Series) -> list[int]:
+    texts = np.split(part.tokens, part.documents["length"].to_numpy().cumsum())
+    return [_digest("\0".join(part.types["form"].take(texts[row]).to_pylist()).encode()) for row in rows]
+
+
+def _digest(data: bytes) -> int:
+    return int.from_bytes(hashlib.sha1(data).digest()[:7])
+
+
+def write_without(folder: Path, listing: Path, rows: list[int]) -> None:
+    """A listing of raw texts again, without some rows."""
+    table = read_table(listing)
+    kept = table.filter(np.isin(np.arange(len(table)), rows, invert=True))
+    pq.write_table(kept, folder / listing.name, compression="lz4", use_dictionary=False, write_statistics=False)
+
+
+def load_without(load: Callable[[], Part], rows: list[int]) -> Part:
+    """A part of a tagged corpus without some documents."""
+    part = load()
+    is_kept = np.isin(np.arange(len(part.documents)), rows, invert=True)
+    tokens = part.tokens[np.repeat(is_kept, part.documents["length"])]
+    return part._replace(tokens=tokens, documents=part.documents[is_kept])

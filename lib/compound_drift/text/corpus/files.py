@@ -6,6 +6,8 @@ import json
 import lzma
 import os
 import re
+import shutil
+import tarfile
 import time
 import zipfile
 import zlib
@@ -20,7 +22,8 @@ from compound_drift.base.messages import StudyError
 
 DECOMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 # zipfile raises RuntimeError for a password or an unknown method of compression.
-UNREADABLE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
+UNREADABLE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError)
+TAR = re.compile(r"\.(tar(\.(gz|bz2|xz))?|tgz|tbz2?|txz)$", re.IGNORECASE)
 # A file younger than this could change again without a new time stamp.
 SETTLED_SECONDS = 2
 
@@ -122,6 +125,32 @@ def sources_in(files: dict[str, Path]) -> Iterator[Source]:
             for member, info in sorted(_archive(path, *_state(path)).NameToInfo.items()):
                 if not info.is_dir():
                     yield Source(path, member, f"{name}/{member}".replace("\\", "/"), info.file_size)
+
+
+def without_tars(files: dict[str, Path], key: object, cache: Cache) -> dict[str, Path]:
+    """The files, with each tar's members in its place. They are unpacked into the cache, as a tar has no index."""
+    found = {}
+    for name, path in files.items():
+        if not TAR.search(name) or is_clutter(name):
+            found[name] = path
+            continue
+        piece = cache.piece("unpacking", (key, name), _unpack, path)
+        piece.finish()
+        members = json.loads((piece.folder / "members.json").read_text())
+        found |= {f"{name}/{member}": piece.folder / file for member, file in sorted(members.items())}
+    return found
+
+
+def _unpack(folder: Path, path: Path) -> None:
+    members = {}
+    with readable(path), tarfile.open(path, "r|*") as archive:
+        for number, member in enumerate(filter(tarfile.TarInfo.isfile, archive)):
+            # A member's own path is never written to.
+            name = "/".join(step for step in member.name.split("/") if step.strip("."))
+            members[name] = f"{number}_" + re.sub(r"[^\w.-]", "_", name)[-60:]
+            with (folder / members[name]).open("wb") as file:
+                shutil.copyfileobj(archive.extractfile(member), file)  # type: ignore[arg-type]
+    (folder / "members.json").write_text(json.dumps(members))
 
 
 def is_clutter(name: str) -> bool:

@@ -1,42 +1,82 @@
 """Which of a corpus's files hold its text, and in what format."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from statistics import mode
 from typing import NamedTuple
 
-from more_itertools import flatten, map_reduce
+from more_itertools import flatten, map_reduce, unique_everseen
 
 from compound_drift.base.messages import StudyError
 from compound_drift.base.settings import Corpus
-from compound_drift.base.sheets import column_name, read_sheet
-from compound_drift.text.corpus import tei
+from compound_drift.base.sheets import WORKBOOKS, column_name, read_sheet
+from compound_drift.text.corpus import editions, plain, rows, tei
+from compound_drift.text.corpus.concordances import columns_of
 from compound_drift.text.corpus.dates import COHA_NAME
-from compound_drift.text.corpus.files import Source, is_clutter, readable
-from compound_drift.text.corpus.metadata import FILES
+from compound_drift.text.corpus.documents import Describer, Rows, Undated
+from compound_drift.text.corpus.files import Source, is_clutter, readable, sources_in
+from compound_drift.text.corpus.layouts import NO_WORDS
+from compound_drift.text.corpus.metadata import ARCHIVE_IDS, FILES
+from compound_drift.text.corpus.plain import COHA_DATABASE, HEAD_BYTES, format_of_head
+from compound_drift.text.corpus.wrappers import Unwrapped
 from compound_drift.text.language import get_language
 from compound_drift.text.language.tags import WordClass
 
+
+class Format(NamedTuple):
+    """A raw format has one reader: of `rows` with a text in each, or of `texts`. TEI and tagged text have their own."""
+
+    endings: tuple[str, ...] = ()  # with none, a file's content tells
+    rows: Callable[[Source, Describer], Rows] | None = None
+    texts: Callable[[Source, Describer], Iterator[Unwrapped]] | None = None
+    # Beside files of a main format, these are mostly their originals, an index or notes, and are left out.
+    is_main: bool = True
+
+
+FORMATS = {
+    "coha": Format((".wlp",)),
+    "vrt": Format((".vrt", ".vert")),
+    "conllu": Format((".conllu", ".conll", ".conllup", ".cupt")),
+    "tei-tagged": Format(),
+    "tei": Format(),
+    "jsonl": Format((".jsonl", ".ndjson", ".json"), rows=rows.json_rows),
+    "csv": Format((".csv",), rows=rows.sheet_rows),
+    "tsv": Format((".tsv", ".tab"), rows=rows.sheet_rows),
+    "parquet": Format((".parquet", ".pq"), rows=rows.parquet_rows),
+    "txt": Format(texts=plain.text_file),
+    "coha-text": Format(texts=plain.coha_texts),
+    "alto": Format((".alto",), texts=editions.alto, is_main=False),
+    "epub": Format((".epub",), texts=editions.epub, is_main=False),
+    "docx": Format((".docx",), texts=editions.docx, is_main=False),
+    "xlsx": Format(WORKBOOKS, rows=rows.sheet_rows, is_main=False),
+    "xml": Format(texts=editions.other_xml, is_main=False),
+    "html": Format((".html", ".htm", ".xhtml"), texts=editions.web_page, is_main=False),
+}
 TAGGED = ("coha", "vrt", "conllu", "tei-tagged")
-SUFFIXES = {f".{kind}": kind for kind in ("vrt", "conllu", "jsonl", "csv", "tsv", "parquet")}
-SUFFIXES |= {".wlp": "coha", ".vert": "vrt", ".conll": "conllu", ".conllup": "conllu", ".cupt": "conllu"}
-SUFFIXES |= {".ndjson": "jsonl", ".json": "jsonl", ".tab": "tsv", ".pq": "parquet"}
+# These may share a folder.
+BOOKS = ("txt", "epub", "docx")
+SUFFIXES = {ending: kind for kind, each in FORMATS.items() for ending in each.endings}
 TEXT_SUFFIXES = (".txt", ".text")
 XML_SUFFIXES = (".xml", ".tei")
-HEAD_BYTES = 1 << 13
 # Enough to get past a TEI header.
 XML_HEAD_BYTES = 1 << 18
 # A folder of .txt files is judged by this many of them.
 LOOKS = 5
+# The roots of XML that describes texts and holds none.
+_DESCRIPTIONS = {"mets", "mods", "metadata", "files", "RDF", "listPerson", "listOrg", "taxonomy"}
 _COMPANION = re.compile(
     r"read[ _-]?me.*|licen[cs]e(-.*)?|copying|citation|changelog|manifest|metadata|notes|(co[ch]+a[ _-])?lexicon"
     r"|.*(md5|sha\d+)sums?",
     re.IGNORECASE,
 )
 _SOURCES = re.compile(r"(co[ch]+a[ _-])?sources([ _-]co[ch]+a.*)?(\.utf-?8)?", re.IGNORECASE)
-_TABLE_SUFFIXES = (".txt", ".tsv", ".csv", ".xlsx")
+_TABLE_SUFFIXES = (".txt", ".tsv", ".csv", *WORKBOOKS)
+
+
+class NoTexts(StudyError):
+    """No file is of a known format."""
 
 
 class Choice(NamedTuple):
@@ -58,34 +98,22 @@ def choose(sources: list[Source], settings: Corpus, root: Path) -> Choice:
         tables.append(lone)
         found = _by_format([source for source in candidates if source != lone], named, settings)
         remarks.append(f"{lone} has no column of texts, and is taken as the table of their dates and fields.")
-    if settings.format:
-        # Files that look like the format come first, then those with no clear format, then any.
-        chosen: str = settings.format
-        if chosen == "tei" and "tei" not in found and "tei-tagged" in found:
-            chosen = "tei-tagged"
-        texts = found.get(chosen) or found.get("txt") or found.get("") or candidates
-    else:
-        found.pop("", None)
-        # Collections often come both as TEI and as plain texts made from it.
-        if 0 < len(found.get("tei", [])) <= len(found.get("txt", [])):
-            del found["tei"]
-        if len(found) > 1:
-            kinds = " and ".join(f"{kind} ({files[0].name})" for kind, files in found.items())
-            raise StudyError(
-                f"{root} holds several formats: {kinds}. Give the path of one, or set `format` under [corpus]."
-            )
-        chosen, texts = found.popitem() if found else ("", [])
+    chosen, texts = _as_set(found, candidates, settings.format) if settings.format else _likeliest(found, root)
     if not texts:
+        if numbers := found.get(COHA_DATABASE):
+            raise StudyError(f"{numbers[0]}: {NO_WORDS}")
         what = f"the format of {_some(visible)} is unknown" if visible else "it holds no file"
-        raise StudyError(
-            f"{root}: {what}. A corpus is COHA or CCOHA files, .vrt, .conllu, TEI .xml, .jsonl, .csv, .tsv, "
-            ".parquet or .txt files, loose, in a .zip or as .gz, .bz2 or .xz. For another ending, set `format` under "
-            "[corpus]."
+        raise NoTexts(
+            f"{root}: {what}. A corpus is files that end in {', '.join([*TEXT_SUFFIXES, *XML_SUFFIXES, *SUFFIXES])}: "
+            "loose, in a .zip or .tar, or as .gz, .bz2 or .xz. Unpack any other archive, and save PDF or .doc as "
+            "text. For another ending, set `format` under [corpus]."
         )
     # COHA's table is of use to COHA alone, and there outranks any other.
     cohas = [table for table in tables if _SOURCES.fullmatch(table.stem_and_suffix[0])]
-    tables = (chosen == "coha" and cohas) or [table for table in tables if table not in cohas]
+    tables = (chosen in ("coha", "coha-text") and cohas) or [table for table in tables if table not in cohas]
     table = min(tables, key=lambda table: table.name.count("/"), default=None)
+    if chosen in BOOKS and not settings.format:
+        texts = texts + list(_other_books(found, texts, table, settings))
     copies = _repeated_texts(texts) if chosen == "coha" else {}
     copies |= _unpacked_copies([source for source in texts if source not in copies])
     taken = {*texts, table}
@@ -95,6 +123,50 @@ def choose(sources: list[Source], settings: Corpus, root: Path) -> Choice:
     if copies:
         remarks.append(f"{root}: left out as copies of other files: {_some(copies)}.")
     return Choice(chosen, [source for source in texts if source not in copies], table, remarks)
+
+
+def _as_set(found: dict[str, list[Source]], candidates: list[Source], kind: str) -> tuple[str, list[Source]]:
+    """Files that look like the format come first, then those with no clear format, then any."""
+    if kind not in FORMATS:
+        raise StudyError(f"`format` under [corpus]: there is no format {kind!r}. Choose from {', '.join(FORMATS)}.")
+    if kind == "tei" and "tei" not in found and "tei-tagged" in found:
+        kind = "tei-tagged"
+    unclear = found.get("", []) + found.get("xml", [])
+    return kind, found.get(kind) or found.get("txt") or sorted(unclear, key=lambda source: source.name) or candidates
+
+
+def _likeliest(found: dict[str, list[Source]], root: Path) -> tuple[str, list[Source]]:
+    known = {kind: files for kind, files in found.items() if kind in FORMATS}
+    # Collections often come both as TEI and as plain texts made from it, and COHA both tagged and plain.
+    if 0 < len(known.get("tei", [])) <= len(known.get("txt", [])):
+        del known["tei"]
+    if "coha" in known:
+        known.pop("coha-text", None)
+    main = {kind: files for kind, files in known.items() if FORMATS[kind].is_main}
+    if len(main) > 1:
+        kinds = " and ".join(f"{kind} ({files[0].name})" for kind, files in main.items())
+        raise StudyError(
+            f"{root} holds several formats: {kinds}. Give the path of one, or set `format` under [corpus]."
+        )
+    # Of the others, the commonest is read. ALTO and e-books come with XML and web pages about them.
+    rest = {kind: files for kind, files in known.items() if kind not in ("xml", "html") or "alto" not in known}
+    chosen = max(main or rest, key=lambda kind: (len(known[kind]), -list(FORMATS).index(kind)), default="")
+    return chosen, known.get(chosen, [])
+
+
+def _other_books(
+    found: dict[str, list[Source]], texts: list[Source], table: Source | None, settings: Corpus
+) -> Iterator[Source]:
+    """Books of another format beside the texts are read too, if they have a date and are no text's original."""
+    stems = {source.stem_and_suffix[0] for source in texts}
+    books = [book for kind in BOOKS for book in found.get(kind, []) if book.stem_and_suffix[0] not in stems]
+    if books and (named := settings.metadata):
+        table = next(sources_in({named.name: named}), None)
+    describer = Describer(settings, table if books else None)
+    for book in unique_everseen(books, lambda book: book.stem_and_suffix[0]):
+        with suppress(Undated):
+            describer.describe(book, None, {}, None, str(book))
+            yield book
 
 
 def _is_table(source: Source, settings: Corpus) -> bool:
@@ -107,72 +179,64 @@ def _is_table(source: Source, settings: Corpus) -> bool:
 
 
 def _lone_table(found: dict[str, list[Source]], settings: Corpus) -> Source | None:
-    """The one CSV or TSV beside files of another format, if it lists files and holds no texts."""
-    tables = found.get("csv", []) + found.get("tsv", [])
-    if len(tables) != 1 or not found.keys() - {"csv", "tsv", ""}:
+    """The one table beside files of another format, if it lists files and holds no texts."""
+    tables = found.get("csv", []) + found.get("tsv", []) or found.get("xlsx", [])
+    if len(tables) != 1 or all(files == tables for kind, files in found.items() if kind):
         return None
     with suppress(StudyError), readable(tables[0]):
-        columns = read_sheet(tables[0].open, tables[0].name, FILES, remark=lambda *_: None).columns
-        if column_name(settings.text_column or "text") not in columns:
+        columns = read_sheet(tables[0].open, tables[0].name, FILES + ARCHIVE_IDS, remark=lambda *_: None).columns
+        if column_name(settings.text_column or "text") not in columns and not columns_of(columns):
             return tables[0]
     return None
 
 
 def _by_format(sources: list[Source], named: bool, settings: Corpus) -> dict[str, list[Source]]:
     """The format "" is unknown. A folder's .txt files have the format of most of them."""
-    folders = map_reduce((s for s in sources if s.stem_and_suffix[1] in TEXT_SUFFIXES), lambda source: source.folder)
+    folders = map_reduce((source for source in sources if source.stem_and_suffix[1] in TEXT_SUFFIXES), _family)
     looks = {name: [*filter(None, map(_content, files[:: -(-len(files) // LOOKS)]))] for name, files in folders.items()}
     usual = {name: mode(kinds or [*flatten(looks.values())] or ["txt"]) for name, kinds in looks.items()}
 
     def format_of(source: Source) -> str:
         if (suffix := source.stem_and_suffix[1]) in TEXT_SUFFIXES:
-            return usual[source.folder]
-        if (suffix in XML_SUFFIXES or (named and suffix not in SUFFIXES)) and (kind := _kind_of_tei(source, settings)):
-            return kind
-        return SUFFIXES.get(suffix) or (named and _content(source) or "").replace("txt", "")
+            return usual[_family(source)]
+        if suffix in SUFFIXES or not (named or suffix in XML_SUFFIXES):
+            return SUFFIXES.get(suffix, "")
+        kind = _kind_of_xml(source, settings)
+        # VRT looks like XML.
+        if kind in ("", "xml") and (content := _content(source)) not in ("txt", None) and (named or content == "vrt"):
+            return content if named else ""
+        return kind
 
     return map_reduce(sources, format_of)
 
 
+def _family(source: Source) -> tuple[str, ...]:
+    """Files that have one format: those of a folder, unless their names say that they are several editions of COHA."""
+    return source.folder, *re.findall(r"^(?:co[ch]+a_)?(db|wlp|text)_\w*\d{4}", source.stem_and_suffix[0])
+
+
 def _content(source: Source) -> str | None:
     with source.reading() as file:
-        return format_of_head(file.read(HEAD_BYTES))
+        kind = format_of_head(file.read(HEAD_BYTES))
+    # A file that is named as one text of COHA is just that.
+    return "txt" if kind == "coha-text" and COHA_NAME.fullmatch(source.stem_and_suffix[0]) else kind
 
 
-def _kind_of_tei(source: Source, settings: Corpus) -> str | None:
+def _kind_of_xml(source: Source, settings: Corpus) -> str:
     """Words count as tagged only if their tags tell the nouns. Otherwise they are tagged anew, as plain text is."""
     with source.reading() as file:
         head = file.read(XML_HEAD_BYTES).replace(b"\0", b"")  # UTF-16 will do
     if not tei.ROOT.search(head):
-        return None
+        root = re.match(rb"(?s)[^<]{0,9}(?:<!--.*?-->\s*|<[?!][^<]*)*+<(?:\w+:)?([\w.-]+)", head)
+        name = root[1].decode() if root else ""
+        if name in ("alto", "html"):
+            return name
+        has_words = re.search(rb">[^<>]*?[A-Za-z]{2}[^<>]*</", head)
+        return "xml" if name and name not in _DESCRIPTIONS and has_words else ""
     words = re.findall(r"<(?:\w+:)?w\s([^<>]*)", head.decode("latin-1"))
     tags = {tei.tag_of(dict(re.findall(r"""(\w+)=["']([^"']*)""", word))) for word in words[:500]}
     language = get_language(settings.language)
     return "tei-tagged" if any(language.tag_class(tag, settings.tagset) == WordClass.NOUN for tag in tags) else "tei"
-
-
-def format_of_head(head: bytes) -> str | None:
-    """The format of a file that starts so, or None if it is blank."""
-    lines = [line for line in head[:HEAD_BYTES].removeprefix(b"\xef\xbb\xbf").splitlines()[:60] if line.strip()]
-    if not lines:
-        return None
-    if re.match(rb'\s*\{\s*"[^"]*"\s*:', lines[0]):
-        return "jsonl"
-    if re.match(rb'"?@@\d+"?[\t,;]', lines[0]):
-        return "coha"
-    if lines[0].startswith(b"# global.columns") or any(re.match(rb"1(\t[^\t]+){9}\t*$", line) for line in lines):
-        return "conllu"
-    if any(re.match(rb"<!-- (#vrt|Positional attributes)", line) for line in lines):
-        return "vrt"
-    rows = [line.strip().split(b"\t") for line in lines if b"\t" in line or not line.startswith(b"<")]
-    if any(re.match(rb"<(text|doc)\b", line) for line in lines) and 2 * sum(len(row) > 1 for row in rows) > len(rows):
-        return "vrt"
-    for kind, separator in (("tsv", b"\t"), ("csv", b"[,;]")):
-        cells = {cell.strip(b' "') for cell in re.split(separator, lines[0].lower())}
-        if b"text" in cells and cells & {b"year", b"date"}:
-            return kind
-    tokens = sum(3 <= len(row) <= 5 and row[-1].count(b" ") < 2 for row in rows)
-    return "coha" if 2 * tokens > len(rows) else "txt"
 
 
 def _repeated_texts(texts: list[Source]) -> dict[Source, None]:

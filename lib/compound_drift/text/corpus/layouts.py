@@ -13,6 +13,10 @@ from compound_drift.text.language import LANGUAGES
 from compound_drift.text.language.tags import WordClass
 
 LOOKED_AT = 40  # rows
+NO_WORDS = (
+    "its rows are numbers, as in COHA's database edition, which is not read. "
+    "Give the word/lemma/PoS edition (wlp), which comes under the same licence."
+)
 ROLES = {
     **dict.fromkeys(["word", "form", "token"], "form"),
     **dict.fromkeys(["tag", "pos"], "tag"),
@@ -97,6 +101,8 @@ def _usual(lines: list[bytes], rows: list[list[bytes]], source: Source, kind: st
             f"{source}: its rows have {width} column{'s' * (width > 1)}, which does not fit the format {kind}. "
             "Move the file, or set `format` or `columns` under [corpus]."
         )
+    if 2 * sum(all(cell.strip().isdigit() for cell in row) for row in rows) > len(rows):
+        raise StudyError(f"{source}: {NO_WORDS}")
     layout = _named(names, "")._replace(width=width)
     if layout.lemma is not None and (tags := _tags_in(rows, layout.lemma)) and tags > _tags_in(rows, layout.tag):
         layout = layout._replace(lemma=layout.tag, tag=layout.lemma)

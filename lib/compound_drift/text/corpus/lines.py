@@ -1,5 +1,6 @@
 """Files with one token a line, handled a block at a time, with no Python object for a line."""
 
+import codecs
 from collections.abc import Iterator
 from functools import cached_property
 from typing import BinaryIO
@@ -13,6 +14,12 @@ from compound_drift.text.corpus.files import Source
 # The longest lines of real corpora are CoNLL-U's comments, which hold a sentence.
 LONGEST_LINE = 1 << 20
 BOM = b"\xef\xbb\xbf"
+
+# CCOHA is UTF-8 and COHA is cp1252, under the same file names.
+codecs.register_error(
+    "coha",
+    lambda error: (error.object[error.start : error.end].decode("cp1252", "replace"), error.end),  # type: ignore
+)
 
 
 def blocks(file: BinaryIO, source: Source, start: int = 0, stop: int = -1) -> Iterator[bytes]:

@@ -3,8 +3,10 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain, starmap
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from compound_drift.base.decoding import Remark
 from compound_drift.base.messages import StudyError
@@ -15,6 +17,8 @@ from compound_drift.text.corpus.files import Source, readable
 # The names that columns may have, best first.
 FILES = ("filename", "file_name", "file", "path", "filepath", "file_path", "datei", "dateiname")
 IDS = ("textid", "text_id", "id", "doc_id", "docid", "document_id", "xml:id", "xml_id", "xmlid", "document", "name")
+# The Internet Archive's and HathiTrust's, which name files whatever other id a table has.
+ARCHIVE_IDS = ("identifier", "htid", "ht_id", "hathitrust_id", "htitem_id", "volume_id", "volumeid", "ia_id", "ocaid")
 DATES: tuple[str, ...] = (
     "year",
     "date",
@@ -25,11 +29,15 @@ DATES: tuple[str, ...] = (
     "pubdate",
     "published",
 )
-DATES += ("year_published", "date_published", "first_edition", "jahr", "datum")
+DATES += ("year_published", "date_published", "first_edition", "jahr", "datum", "rights_date_used")
 NO_DATE = {"", "na", "n/a", "nan", "null", "none", "n.d.", "unknown", "-", "?"}
 _ENDING = re.compile(
-    r"(\.(te?xt|xml|tei|vrt|vert|wlp|conllu?p?|jsonl?|[ct]sv|parquet))?(\.(gz|bz2|xz))?$", re.IGNORECASE
+    r"(\.(te?xt|xml|tei|vrt|vert|wlp|conllu?p?|jsonl?|[ct]sv|parquet|alto|epub|docx|x?html?))?(\.(gz|bz2|xz))?$",
+    re.IGNORECASE,
 )
+# What the Internet Archive adds to an identifier, and what HathiTrust writes for an id's : / and . in a file's name.
+_DERIVED = re.compile(r"_(djvu|hocr_searchtext|hocr|text|ocr)$", re.IGNORECASE)
+_PAIRTREE = str.maketrans("+=,", ":/.")
 
 
 class Listing(NamedTuple):
@@ -47,21 +55,25 @@ class Metadata:
         ids = (column_name(settings.id_column), *IDS) if settings.id_column else IDS
         dates = (column_name(settings.date_column),) if settings.date_column else DATES
         with readable(table):
-            sheet = read_sheet(table.open, str(table), {*FILES, *ids, *dates}, remark=remark)
+            sheet = read_sheet(table.open, str(table), {*FILES, *ids, *dates, *ARCHIVE_IDS}, remark=remark)
             rows = list(sheet)
         # A column of any name that holds files' names will do, and failing all else the first.
         named = [c for c in sheet.columns if 2 * sum(bool(_ending(row[c])) for _, row in rows[:20]) > len(rows[:20])]
         self._files = [column for column in FILES if column in sheet.columns][:1] or named[:1]
         self._ids = [column for column in ids if column in sheet.columns][:1]
         dated = [column for column in dates if column in sheet.columns]
+        self._archives = [column for column in ARCHIVE_IDS if column in sheet.columns]
+        naming = self._files + self._ids or self._archives[:1]
         if not self._files + self._ids:
             self._ids = [column for column in sheet.columns if column not in dated][:1]
         if not self._files + self._ids:
             raise StudyError(f"{table}: no column names the texts. Add one called `filename` or `id`.")
+        naming = naming or self._ids
+        self._ids = list(dict.fromkeys(self._ids + self._archives))
         self._rows: dict[tuple[str, str], list[tuple[list[str], Listing]]] = defaultdict(list)
         for line, row in rows:
             date = next((row[column] for column in dated if row[column].lower() not in NO_DATE), "")
-            fields = {key: cell for key, cell in row.items() if key not in (*self._files, *self._ids, *dated)}
+            fields = {key: cell for key, cell in row.items() if key not in (*naming, *dated)}
             for column in self._files + self._ids:
                 path = _steps(row[column])
                 self._rows[column, path[-1]].append((path, Listing(f"{table}, line {line}", date, fields)))
@@ -69,7 +81,14 @@ class Metadata:
     def of_text(self, source: Source, name: str | None, alias: str | None = None) -> Listing | None:
         """The row of the text `name` in a file. A text with no name is the whole file, and may have an `alias`."""
         if name is None:
-            return self._find(source.name, self._files + self._ids) or self._find(alias or "", self._ids)
+            # An archive's id outranks other ids, which may be row numbers and fit a page's name.
+            ways = chain(
+                [(source.name, self._files)],
+                ((each, self._archives) for each in _archives_ids(source)) if self._archives else (),
+                [(source.name, self._ids), (alias or "", self._ids)],
+                ((each, self._ids) for each in _archives_ids(source)),
+            )
+            return next(filter(None, starmap(self._find, ways)), None)
         return self._find(name, self._ids + self._files) or self._find(source.name, self._files)
 
     def _find(self, name: str, columns: Iterable[str]) -> Listing | None:
@@ -89,6 +108,15 @@ class Metadata:
                     raise StudyError(f"{other.place}: {name} is listed otherwise on {line}. Keep one of the rows.")
                 return first
         return None
+
+
+def _archives_ids(source: Source) -> Iterator[str]:
+    """The ids that a file may have in an archive: its own name's, or that of the folder or zip of a volume's pages."""
+    for name in (source.stem_and_suffix[0], *source.folder.split("/")[::-1]):
+        # A short number is a page's, or a year.
+        if not re.fullmatch(r"0*\d{0,4}", name):
+            name = _DERIVED.sub("", name.removesuffix(".zip"))
+            yield from (name, unquote(name.translate(_PAIRTREE).replace("^", "%")))
 
 
 def _ending(name: str) -> str:

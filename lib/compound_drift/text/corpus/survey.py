@@ -51,8 +51,7 @@ def survey(folder: Path, sources: Sequence[Source], kind: str, settings: Corpus,
 
 
 def _raw_listings(sources: Sequence[Source], kind: str, describer: Describer) -> Iterator[pa.Table]:
-    documents = (document for source in sources for document in read_documents(source, kind, describer))
-    for part in in_parts(state_of_the_union() if kind == "sotu" else documents):
+    for part in in_parts(state_of_the_union() if kind == "sotu" else read_documents(sources, kind, describer)):
         prints = pa.array([fingerprint(document.text) for document in part], pa.int64())
         yield _table(part, Document._fields).append_column("fingerprint", prints)
 

@@ -1,6 +1,5 @@
 """Tagged text (COHA, VRT, CoNLL-U, TEI) to tokens. Lines are numbered by content; only distinct ones are parsed."""
 
-import codecs
 import html
 import re
 from collections.abc import Iterator, Sequence
@@ -35,12 +34,6 @@ MARKUP = {
     "conllu": [],
 }
 _ENTITY = r"&#?\w+;"
-
-# CCOHA is UTF-8 and COHA is cp1252, under the same file names.
-codecs.register_error(
-    "coha",
-    lambda error: (error.object[error.start : error.end].decode("cp1252", "replace"), error.end),  # type: ignore
-)
 
 
 class Block(NamedTuple):

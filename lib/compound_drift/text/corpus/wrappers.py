@@ -27,10 +27,13 @@ _MARKUP = re.compile(r"</?(text|p|page)\b[^<>]{0,200}>")
 
 
 class Unwrapped(NamedTuple):
+    """A text, and what its file says of it."""
+
     text: str
     fields: dict[str, str]
     date: str = ""
     catalogue_number: str = ""
+    name: str | None = None  # of one text among several in a file
 
 
 def without_gutenberg(text: str) -> Unwrapped | None:
@@ -62,9 +65,6 @@ def without_clmet(text: str) -> Unwrapped | None:
     # A page may end inside a sentence.
     body = re.sub(r"\s?<page\b[^<>]{0,200}>\s?", " ", text[end:])
     body = _MARKUP.sub(lambda tag: " " if tag[1] == "page" else "\n\n", body)
-    words = body[:2000].split()
-    if 2 * sum(bool(re.search(r"._[A-Z]+\$?$", word)) for word in words) > len(words):  # the edition with gold_NN
-        body = re.sub(r"(?<=\S)_[^\s_]+(?!\S)", "", body)
     dates = [fields.pop(key, "") for key in ("year", "date")] + [fields.get("decade", "")]
     date = next((date for date in dates if re.search(r"\d{4}", date)), "")
     return Unwrapped(html.unescape(body).strip(), {k: v for k, v in fields.items() if k not in ("id", "file")}, date)

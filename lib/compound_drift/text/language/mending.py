@@ -82,11 +82,8 @@ class Mended:
         What was removed at a token's edge stays outside the token, and what was replaced lies whole inside it.
         """
         starts, ends = np.array(token_starts, np.int64), np.array(token_ends, np.int64)
-        for old_starts, old_ends, new_starts, new_ends in reversed(self._changes):
-            at = np.searchsorted(new_starts, starts, "right") - 1
-            starts = np.where(starts < new_ends[at], old_starts[at], starts - new_ends[at] + old_ends[at])
-            at = np.searchsorted(new_starts, ends, "left") - 1
-            ends = np.maximum(ends - new_ends[at], 0) + old_ends[at]
+        for change in reversed(self._changes):
+            starts, ends = before_change(change, starts, ends)
         return (starts + origin).tolist(), (ends + origin).tolist()
 
     def _hyphen(self, match: re.Match[str]) -> str:
@@ -111,6 +108,15 @@ class Mended:
         knows, before, after = self._language.knows, before.lower(), after.lower()
         two_words = knows(after) and (not at_line_end or (self._language.written_open and knows(before)))
         return "-" if two_words and not knows(before + after) else ""
+
+
+def before_change(change: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where spans lay before a round of changes, whose rows are their starts and ends before it and after it."""
+    old_starts, old_ends, new_starts, new_ends = change
+    at = np.searchsorted(new_starts, starts, "right") - 1
+    starts = np.where(starts < new_ends[at], old_starts[at], starts - new_ends[at] + old_ends[at])
+    at = np.searchsorted(new_starts, ends, "left") - 1
+    return starts, np.maximum(ends - new_ends[at], 0) + old_ends[at]
 
 
 def _without_mark(match: re.Match[str]) -> str:

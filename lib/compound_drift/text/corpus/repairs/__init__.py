@@ -1,0 +1,1 @@
+"""What scanners, scrapers and wrong encodings do to a whole text, undone as it is read."""
