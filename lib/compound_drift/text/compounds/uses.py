@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
+from compound_drift.text.corpus.repairs.edits import as_written
 from compound_drift.text.corpus.store import Text
 
 COLUMNS = ["use", "compound", "year", "document", "fields", "before", "match", "after", "left", "right"]
@@ -39,13 +40,17 @@ def table_of_uses(text: Text, places: pd.DataFrame, names: Sequence[str]) -> pd.
         if text.store.has_source:
             source, spans = text.store.source(document)
             offsets = spans[inside - [0, 0, 1, 1], [0, 0, 1, 1]]
-            passages, at = [(source, each) for each in offsets.tolist()], offsets[:, 1]
+            passages = [(source, each) for each in offsets.tolist()]
+            # An id rests on the text as its file has it, so that a better repair loses no label.
+            written, hits = as_written(source, document.get("repairs"), offsets[:, 1:3])
+            identities = [_identity(written, start, start, end) for start, end in hits.tolist()]
         else:
-            passages, at = list(_respaced(forms, text.tokens[first:stop], inside)), inside[:, 1]
+            passages = list(_respaced(forms, text.tokens[first:stop], inside))
+            at = zip(inside[:, 1].tolist(), passages, strict=True)
+            identities = [_identity(source, place, *offsets[1:3]) for place, (source, offsets) in at]
         name = _UNSTABLE.sub("", document["id"])
-        for place, (source, (opening, start, end, close)) in zip(at.tolist(), passages, strict=True):
-            around = source[max(start - ID_CHARACTERS, 0) : end + ID_CHARACTERS]
-            identity = f"{name}\0{document['year']}\0{place}\0{end - start}\0{around}"
+        for identity, (source, (opening, start, end, close)) in zip(identities, passages, strict=True):
+            identity = f"{name}\0{document['year']}\0{identity}"
             use = "u" + hashlib.blake2b(identity.encode(), digest_size=7).hexdigest()
             seen[use] += 1
             left = source[max(opening - CONTEXT_CHARACTERS, 0) : opening].split()[-CONTEXT_WORDS:]
@@ -59,6 +64,10 @@ def table_of_uses(text: Text, places: pd.DataFrame, names: Sequence[str]) -> pd.
     table = pd.DataFrame(rows, columns=[column for column in COLUMNS if column != "compound"])
     table.insert(1, "compound", np.array(names, object)[places["target"]])
     return table.astype(dict.fromkeys(COLUMNS, "str") | {"year": int}).join(places.reset_index(drop=True))
+
+
+def _identity(source: str, place: int, start: int, end: int) -> str:
+    return f"{place}\0{end - start}\0{source[max(start - ID_CHARACTERS, 0) : end + ID_CHARACTERS]}"
 
 
 def _respaced(forms: np.ndarray, tokens: np.ndarray, bounds: np.ndarray) -> Iterator[Passage]:
