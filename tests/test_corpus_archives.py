@@ -194,7 +194,7 @@ def test_a_json_file_for_each_text(tmp_path):
     ],
 )
 def test_concordances(tmp_path, table):
-    assert read(tmp_path, {"a.csv": table}) == [(1884, "It is red tape. So")]
+    assert read(tmp_path, {"a.txt" if "\t" in table else "a.csv": table}) == [(1884, "It is red tape. So")]
 
 
 def test_two_hits_in_one_passage_count_twice_and_not_four_times(tmp_path):
@@ -209,6 +209,11 @@ def test_the_internet_archives_names(tmp_path):
     files["tales00smit/tales00smit_meta.xml"] = "<metadata><title>Tales</title></metadata>"
     assert read(tmp_path, files) == [(1902, "One"), (1856, "Two")]
     assert listed(tmp_path / "corpus")[0].fields == '{"title": "A"}'
+
+
+def test_the_internet_archives_record_outranks_a_number_in_the_name(tmp_path):
+    record = "<metadata><publicdate>2009-01-01</publicdate><date>1902</date></metadata>"
+    assert read(tmp_path, {"report1871_djvu.txt": "One", "report1871_meta.xml": record}) == [(1902, "One")]
 
 
 def test_hathitrusts_names_and_volumes_of_pages(tmp_path):

@@ -52,6 +52,7 @@ def pages(head, foot=lambda _: "", between="\n\f"):
         lambda n: f"THE G0LD MlNE {n}" if n == 14 else f"THE GOLD MINE {n}",
         lambda n: f"A SHORT CHAPTER {n}" if n == 15 else f"THE GOLD MINE {n}",
         lambda n: f"- {n} -",
+        lambda n: f"--- Page {n} ---",
     ],
 )
 def test_running_heads(head, between):
@@ -59,7 +60,9 @@ def test_running_heads(head, between):
     assert " ".join(text.split()) == STORY and "\n\n" not in text.strip()
 
 
-def test_feet_and_roman_numbers():
+def test_feet_roman_numbers_and_heads_that_all_differ():
+    assert words(pages(lambda _: "Red Tape.")) == STORY
+    assert words(pages(lambda n: f"{['A SHOP', 'GOLD MINE', 'RED TAPE', 'THE FLOOD', 'AWAY'][n - 12]} {n}")) == STORY
     assert words(pages(lambda _: "The Gold Mine", lambda n: f"Mining Journal, vol. 3\nPage {n} of 20")) == STORY
     assert words(pages(lambda n: "PREFACE " + ["xii", "xiii", "xiv", "xv", "xvi"][n - 12])) == STORY
 

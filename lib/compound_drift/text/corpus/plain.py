@@ -6,9 +6,11 @@ from itertools import chain
 
 from compound_drift.base.decoding import MAX_ROW, decode
 from compound_drift.base.messages import StudyError
+from compound_drift.base.sheets import column_name
+from compound_drift.text.corpus.concordances import columns_of
 from compound_drift.text.corpus.documents import Describer
 from compound_drift.text.corpus.editions import content
-from compound_drift.text.corpus.files import Source
+from compound_drift.text.corpus.files import Source, readable
 from compound_drift.text.corpus.lines import BOM
 from compound_drift.text.corpus.wrappers import Unwrapped, without_clmet
 
@@ -38,7 +40,8 @@ def format_of_head(head: bytes) -> str | None:
         return "vrt"
     for kind, separator in (("tsv", b"\t"), ("csv", b"[,;]")):
         cells = {cell.strip(b' "') for cell in re.split(separator, lines[0].lower())}
-        if b"text" in cells and cells & {b"year", b"date"}:
+        names = tuple(column_name(cell.decode("latin-1")) for cell in cells)
+        if (b"text" in cells and cells & {b"year", b"date"}) or columns_of(names):
             return kind
     if 2 * sum(len(row) == 3 and all(cell.strip().isdigit() for cell in row) for row in rows) > len(rows):
         return COHA_DATABASE
@@ -54,7 +57,17 @@ def text_file(source: Source, describer: Describer) -> Iterator[Unwrapped]:
     if kind in ("coha", "vrt", "conllu", COHA_DATABASE) and data.count(b"\t") > 20:
         raise StudyError(f"{source} looks like {kind}, among plain texts. Move it, or set `format` under [corpus].")
     text = decode(data, settings.encoding, str(source), describer.remarks.setdefault)
-    yield without_clmet(text) or Unwrapped(text, {})
+    yield without_clmet(text) or Unwrapped(text, {}, _archives_date(source))
+
+
+def _archives_date(source: Source) -> str:
+    """The Internet Archive puts a record beside a text, whose own name may have any number in it."""
+    record = source.path.with_name(source.path.name.replace("_djvu.txt", "_meta.xml"))
+    if record == source.path or not record.is_file():
+        return ""
+    with readable(record):
+        date = re.search(r"<(?:date|year)>([^<]*\d{4}[^<]*)", record.read_text("utf-8", "replace"))
+    return date[1] if date else ""
 
 
 def coha_texts(source: Source, describer: Describer) -> Iterator[Unwrapped]:

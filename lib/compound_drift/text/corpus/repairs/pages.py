@@ -25,7 +25,9 @@ LAST_PAGE = 1400
 
 _LINE = re.compile(r"\S(?:[^\n\f]*\S)?")
 # Where no page is marked: lines without a small letter, and those that start or end with a number.
-_MAY_BE_HEAD = re.compile(r"\n[ \t]*+([^a-z\s][^a-z\n]*+(?=\n)|[\[(]?\d.*+|.++(?:(?<=\d)|(?<=\d[ \r\])])))")
+_MAY_BE_HEAD = re.compile(
+    r"\n[ \t]*+([^a-z\s][^a-z\n]*+(?=\n)|[-=\[( ]*+(?:Page )?\d.*+|.++(?:(?<=\d)|(?<=\d[ \r\])])))"
+)
 _NUMBER = re.compile(
     r"^\W*(?:(?i:page|seite|p\.) ?)?(\d{1,4})\b(?: of \d+)?\W*|\W*\b(?:(?i:page) )?(\d{1,4})(?: of \d+)?[^\w.,;:]*$"
 )
@@ -80,9 +82,9 @@ def _at_edges(text: str) -> Iterator[Line]:
 
 
 def _is_title(words: str) -> bool:
-    """Whether there are several long words, and all have a capital. "THE GOLD MINE." is a title, "Yes." is not."""
+    """Whether several words, or all the long ones, have capitals. "Red Tape." is a title, "Yes." is not."""
     long = re.findall(r"[^\W\d_]{4,}", words)
-    return words.isupper() or (len(long) > 1 and all(word[0].isupper() for word in long))
+    return words.isupper() or (" " in words and words.istitle()) or (len(long) > 1 and all(map(str.istitle, long)))
 
 
 def _recurring_at_edges(edges: list[Line]) -> list[Line]:
@@ -90,7 +92,12 @@ def _recurring_at_edges(edges: list[Line]) -> list[Line]:
     for key, lines in map_reduce(edges, lambda line: line.key).items():
         if key and any(0 < second.page - first.page <= 2 for first, second in pairwise(lines)):
             heads += lines
-    return heads
+    # Heads that all differ are known by their numbers, which keep step with the pages.
+    numbered = [line for line in edges if line.number is not None and line.key and _is_title(line.words)]
+    for first, second in pairwise(numbered):
+        if 0 < second.page - first.page == (second.number or 0) - (first.number or 0):
+            heads += [first, second]
+    return sorted(set(heads))
 
 
 def _candidates(text: str) -> list[Line]:
@@ -157,7 +164,7 @@ def _with_their_like(heads: list[Line], lines: list[Line]) -> list[Line]:
     for line in lines if heads else ():
         if line not in taken and line.key:
             last = next((head.number for head in reversed(recent) if head.number is not None), None)
-            fits = last is not None and line.number is not None and 0 < line.number - last <= 2
+            fits = last is not None and line.number is not None and 0 < abs(line.number - last) <= 2
             is_like = get_close_matches(line.key, [head.key for head in recent], 1, LIKENESS)
             if is_like or (fits and _is_title(line.words) and any(head.key for head in recent)):
                 taken.add(line)
