@@ -163,14 +163,21 @@ def _with_their_like(heads: list[Line], lines: list[Line]) -> list[Line]:
     recent: list[Line] = heads[:1]
     for line in lines if heads else ():
         if line not in taken and line.key:
-            last = next((head.number for head in reversed(recent) if head.number is not None), None)
-            fits = last is not None and line.number is not None and 0 < abs(line.number - last) <= 2
             is_like = get_close_matches(line.key, [head.key for head in recent], 1, LIKENESS)
-            if is_like or (fits and _is_title(line.words) and any(head.key for head in recent)):
+            if is_like or _fits_in(line, recent):
                 taken.add(line)
         if line in taken:
             recent = [*recent[-MOST_PAGES_APART:], line]
     return list(taken)
+
+
+def _fits_in(line: Line, heads: list[Line]) -> bool:
+    """Whether a line is a title with the page number next to that of the last of some heads."""
+    last = next((head for head in reversed(heads) if head.number is not None and head.key), None)
+    if last is None or last.number is None or line.number is None:
+        return False
+    step = line.number - last.number if line.start > last.start else last.number - line.number
+    return 0 < step <= 2 and len(line.key) > 2 and _is_title(line.words) and not line.words.split()[-1].islower()
 
 
 def _with_space(text: str, spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
