@@ -7,7 +7,6 @@ demo's text ten times over, about 20 million words, in passages.
 import json
 import lzma
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -48,7 +47,9 @@ def compare(files, copies):
         corpus = Path(folder) / "corpus"
         corpus.mkdir()
         for number, file in enumerate(files * copies):
-            shutil.copyfile(file, corpus / f"part{number:03}.jsonl.xz")
+            # Each copy differs by a sentence, since a text that is there twice counts once.
+            rows = lzma.decompress(file.read_bytes()).replace(b'"text": "', b'"text": "Copy %d. ' % number)
+            (corpus / f"part{number:03}.jsonl.xz").write_bytes(lzma.compress(rows, preset=1))
         plain, plain_cpu, _ = measured(["sh", "-c", "xzcat corpus/* | grep -ci 'income tax'"], folder)
         ours, cpu, peak = measured([sys.executable, "-m", "compound_drift", "count", "corpus", *COMPOUNDS], folder)
     print(

@@ -40,7 +40,8 @@ def atlas(tmp_path, monkeypatch):
         fields = dict(SOURCES[i % 3])
         start = fields.pop("mark", "Well") + ": "
         sentences = ["gold mine".join(SENTENCES[kind]), *["salt mine".join(SENTENCES["literal"])] * (i % 4 == 0)]
-        lines.append({"id": f"text{year}", "year": year, "text": start + f" {start}".join(sentences)} | fields)
+        text = start + f" {start}".join(sentences) + f"\n\n{i}."  # copies of one text would count once
+        lines.append({"id": f"text{year}", "year": year, "text": text} | fields)
     (tmp_path / "texts.jsonl").write_text("\n".join(map(json.dumps, lines)))
     (tmp_path / "list.txt").write_text("gold mine\nsalt mine\nred tape\n")
 

@@ -181,7 +181,8 @@ def test_the_ccoha_study_makes_the_papers_7264_settings(inputs, tmp_path, monkey
     monkeypatch.setattr(topics, "available", lambda: True)
     contexts = " | ".join(f"w{i}/V w{i + 1}/V w{i + 2}/V" for i in range(60))
     uses = " | ".join(f"w{i}/V {word} w{i + 1}/V" for i in range(0, 60, 2) for word in ("ab/N", "a/N", "b/N"))
-    texts = [Text(year, list(map(sentence, [*contexts.split("|") * 90, *uses.split("|")]))) for year in (1855, 1865)]
+    sentences = list(map(sentence, [*contexts.split("|") * 90, *uses.split("|")]))
+    texts = [Text(1855, sentences), Text(1865, sentences[::-1])]  # a copy would count once
     (tmp_path / "list.txt").write_text("a b\n")
     setup = set_up(
         study="ccoha", corpus=write_corpus(tmp_path, texts, "ccoha-zip"), ratings=tmp_path / "list.txt", jobs=1
