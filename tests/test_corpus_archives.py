@@ -207,6 +207,7 @@ def test_the_internet_archives_names(tmp_path):
     table = "title,identifier,date\nA,report1871unit,1902-01-01T00:00:00Z\nB,tales00smit,1856"
     files = {"search.csv": table, "report1871unit_djvu.txt": "One", "tales00smit/Tales of 1745_djvu.txt": "Two"}
     files["tales00smit/tales00smit_meta.xml"] = "<metadata><title>Tales</title></metadata>"
+    files["report1871unit.epub"] = epub()
     assert read(tmp_path, files) == [(1902, "One"), (1856, "Two")]
     assert listed(tmp_path / "corpus")[0].fields == '{"title": "A"}'
 

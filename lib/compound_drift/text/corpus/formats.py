@@ -149,7 +149,7 @@ def _likeliest(found: dict[str, list[Source]], root: Path) -> tuple[str, list[So
             f"{root} holds several formats: {kinds}. Give the path of one, or set `format` under [corpus]."
         )
     # Of the others, the commonest is read. ALTO and e-books come with XML and web pages about them.
-    rest = {kind: files for kind, files in known.items() if kind not in ("xml", "html") or "alto" not in known}
+    rest = known.keys() - ({"xml", "html"} if known.keys() & {"alto", "epub"} else set())
     chosen = max(main or rest, key=lambda kind: (len(known[kind]), -list(FORMATS).index(kind)), default="")
     return chosen, known.get(chosen, [])
 
@@ -158,15 +158,20 @@ def _other_books(
     found: dict[str, list[Source]], texts: list[Source], table: Source | None, settings: Corpus
 ) -> Iterator[Source]:
     """Books of another format beside the texts are read too, if they have a date and are no text's original."""
-    stems = {source.stem_and_suffix[0] for source in texts}
-    books = [book for kind in BOOKS for book in found.get(kind, []) if book.stem_and_suffix[0] not in stems]
+    stems = set(map(_work, texts))
+    books = [book for kind in BOOKS for book in found.get(kind, []) if _work(book) not in stems]
     if books and (named := settings.metadata):
         table = next(sources_in({named.name: named}), None)
     describer = Describer(settings, table if books else None)
-    for book in unique_everseen(books, lambda book: book.stem_and_suffix[0]):
+    for book in unique_everseen(books, _work):
         with suppress(Undated):
             describer.describe(book, None, {}, None, str(book))
             yield book
+
+
+def _work(source: Source) -> str:
+    """A file's name without what the Internet Archive and Project Gutenberg add for a format."""
+    return re.sub(r"^pg(?=\d)|(_djvu|-images(-3)?|-[08])$", "", source.stem_and_suffix[0].lower())
 
 
 def _is_table(source: Source, settings: Corpus) -> bool:
