@@ -20,7 +20,7 @@ from typer.testing import CliRunner
 from compound_drift import StudyError, history, load_study
 from compound_drift.base import messages
 from compound_drift.base.outputs import Outputs
-from compound_drift.base.settings import Slice
+from compound_drift.base.settings import Slice, read_study
 from compound_drift.cli import app
 from compound_drift.study import controls, results
 from compound_drift.study import feature_table as table
@@ -135,3 +135,8 @@ def test_a_list_of_names_says_whose_files_they_are_and_an_edit_that_it_cannot_te
     assert (later / "study" / "earlier" / "tables" / "compounds.csv").read_text() == "edited"
     assert "kept no checksums" in messages.said[-1]
     assert Outputs(later / "origins", "origins").written() == {"tables/courses.csv": "tables/courses.csv"}
+
+
+def test_a_study_file_may_still_call_its_metadata_sources(tmp_path):
+    (path := tmp_path / "study.toml").write_text('[corpus]\npath = "texts"\nsources = "sources.txt"\n')
+    assert read_study(path).corpus.metadata == tmp_path.resolve() / "sources.txt"
