@@ -2,8 +2,10 @@
 
 import io
 import json
+import shutil
 import tarfile
 import zipfile
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -11,6 +13,8 @@ import pytest
 from corpus_files import Text, counts, listed, sentence, stored, texts_of, write_corpus, write_files
 
 from compound_drift.base.messages import StudyError
+from compound_drift.text.corpus import editions
+from compound_drift.text.question import open_corpus
 
 RECORDS = [{"year": 1884, "text": "Red tape."}, {"year": 1902, "text": "A café."}]
 READ = [(1884, "Red tape."), (1902, "A café.")]
@@ -147,6 +151,63 @@ def test_beside_plain_texts_only_dated_books_of_their_own_are_read(tmp_path, cap
     assert "left out as not txt text: 1850_a.docx, codebook.docx, index.html." in capsys.readouterr().err
 
 
+def test_tables_of_contents_and_repeated_chapters_are_no_text(tmp_path):
+    entry = "<p><pPr><pStyle val='TOC1'/></pPr><r><t>Ore</t></r></p>"
+    book = epub_of(["toc.html", "a.html", "a.html"], {"toc.html": "Ore", "a.html": "<p>red\n\n tape</p>"})
+    files = {"1850.docx": docx(f"{entry}<p><r><t>Gold</t></r></p>"), "1860.epub": book}
+    assert sorted(read(tmp_path, files)) == [(1850, "Gold"), (1860, "red\n tape")]
+
+
+def epub_of(spine, chapters):
+    items = "".join(f'<item id="{name}" href="{name}"/><itemref idref="{name}"/>' for name in spine)
+    return epub(**{"book/a.opf": f"<package>{items}</package>"}, **{f"book/{k}": v for k, v in chapters.items()})
+
+
+def test_a_chapter_of_any_ending_counts_towards_the_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(editions, "MAX_ROW", 5000)
+    with pytest.raises(StudyError, match="longer than the limit"):
+        read(tmp_path, {"1850.epub": epub_of(["a.bin"], {"a.bin": "ore " * 2000})})
+
+
+@pytest.mark.parametrize("kind", ["zip", "gztar"])
+def test_an_archive_that_unpacks_too_far_is_refused(tmp_path, monkeypatch, kind):
+    monkeypatch.setattr("compound_drift.text.corpus.files.SMALL_ARCHIVE", 1000)
+    archive = shutil.make_archive(tmp_path / "a", kind, write_files(tmp_path, {"1850.txt": "a" * 1_000_000}))
+    with pytest.raises(StudyError, match="200 times its size"):
+        stored(Path(archive), tmp_path)
+
+
+def test_xml_with_cdata_speakers_and_a_named_date(tmp_path):
+    speech = "<speech><speaker>Mr. Gold</speaker>Mine<para><inline>red</inline> <inline>tape</inline></para></speech>"
+    files = {
+        "1935.xml": "<a><![CDATA[Ore.]]></a>",
+        "b.xml": f'<a><b><item Name="Date">May 3, 2006</item></b>{speech}</a>',
+    }
+    first, second = read(tmp_path, files)
+    assert first == (1935, "Ore.") and second[0] == 2006 and second[1].endswith("Mr. Gold\n\nMine\n\nred tape")
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "<bibl><publisher>Murray, founded <date>1768</date></publisher><date>1850</date></bibl>",
+        "<bibl><publisher>Murray, <date>1850</date></publisher></bibl>",
+        "<msDesc><physDesc><date>1790</date></physDesc><origDate>1850</origDate></msDesc>",
+        "<bibl><date>1850</date></bibl><listBibl type='references'><bibl><date>1790</date></bibl></listBibl>",
+        "<bibl type='digitalSource'><date>2001</date><bibl type='originalSource'><date>1850</date></bibl></bibl>",
+    ],
+)
+def test_dates_in_a_tei_header_that_are_not_the_works(tmp_path, source):
+    work = f"<TEI><teiHeader><sourceDesc>{source}</sourceDesc></teiHeader><text><p>Ore</p></text></TEI>"
+    assert read(tmp_path, {"a.xml": work}) == [(1850, "Ore")]
+
+
+def test_older_german_spellings(tmp_path):
+    corpus = write_files(tmp_path, {"1788.txt": "Die Schiffahrt, der Gränzstein, ein Sprüchwort und das Jrrlicht."})
+    compounds = ["Schifffahrt", "Grenzstein", "Sprichwort", "Irrlicht"]
+    assert len(open_corpus(corpus, "de", tmp_path / "cache", jobs=1).search(compounds).uses) == 4
+
+
 def test_web_pages(tmp_path):
     assert read(tmp_path, {"1850.htm": "<title>A</title><p>Caf\xe9</p>".encode("cp1252")}) == [(1850, "A\n\nCafé")]
 
@@ -172,12 +233,18 @@ def test_every_worksheet_with_the_header_is_read(tmp_path, capsys):
         "[\n" + ",\n".join(map(json.dumps, RECORDS)) + "\n]",
         json.dumps({"count": 2, "response": {"docs": RECORDS}}, indent=1),
         "\n".join(map(json.dumps, RECORDS)),
+        json.dumps([{"year": [year], "text": [text]} for year, text in READ]),
+        json.dumps([{"meta": {"year": year}, "text": text} for year, text in READ]),
         json.dumps(pd.DataFrame(RECORDS).to_dict("list")),
         *(pd.DataFrame(RECORDS).to_json(orient=orient) for orient in ("columns", "index", "split", "table")),
     ],
 )
 def test_json(tmp_path, content):
     assert read(tmp_path, {"a.json": content}) == READ
+
+
+def test_a_text_may_be_a_list_of_paragraphs(tmp_path):
+    assert read(tmp_path, {"a.json": '[{"year": 1850, "text": ["A b.", "C."]}]'}) == [(1850, "A b.\n\nC.")]
 
 
 def test_a_json_file_for_each_text(tmp_path):
@@ -190,6 +257,7 @@ def test_a_json_file_for_each_text(tmp_path):
         "corpus,x\nquery,red tape\ndoc.year,Left,KWIC,Right\n1884,It is,red tape,. So",
         "File\tLeft Context\tHit\tRight Context\n1884_a.txt\tIt is \tred tape\t. So",
         "Text;Date;Context before;Query item;Context after\nA Tale;1884-01-02;It is;red tape;. So",
+        "year,lhs,target,rhs\n1884,It is,red tape,. So",
         '"","docname","pre","keyword","post"\n"1","1884-Arthur","It is","red tape",". So"',
     ],
 )
@@ -197,9 +265,11 @@ def test_concordances(tmp_path, table):
     assert read(tmp_path, {"a.txt" if "\t" in table else "a.csv": table}) == [(1884, "It is red tape. So")]
 
 
-def test_two_hits_in_one_passage_count_twice_and_not_four_times(tmp_path):
+@pytest.mark.parametrize("order", [(1, 2, 3), (2, 3, 1)])
+def test_two_hits_in_one_passage_count_twice_and_not_four_times(tmp_path, order):
     lines = ["year,left,node,right", "1884,we are all so tired of,red tape,and of more red tape at the docks"]
     lines += ["1884,so tired of red tape and of more,red tape,at the docks of London", "1884,we cut the,red tape,"]
+    lines[1:] = [lines[number] for number in order]
     assert counts(write_files(tmp_path, {"a.csv": "\n".join(lines)}), "red tape") == {"red tape": {1880: 3}}
 
 
@@ -215,6 +285,13 @@ def test_the_internet_archives_names(tmp_path):
 def test_the_internet_archives_record_outranks_a_number_in_the_name(tmp_path):
     record = "<metadata><publicdate>2009-01-01</publicdate><date>1902</date></metadata>"
     assert read(tmp_path, {"report1871_djvu.txt": "One", "report1871_meta.xml": record}) == [(1902, "One")]
+
+
+def test_hathitrusts_downloads_and_data_sets(tmp_path):
+    files = {"metadata.csv": "id,year\nmdp.39015012345678,1850\nloc.ark:/13960/t1,1860"}
+    files["mdp-39015012345678-1699999999.txt"] = "A"
+    files["loc/pairtree_root/ar/k+/ark+=13960=t1.zip"] = zipped({"a/00000001.txt": "red", "a/00000002.txt": "tape"})
+    assert sorted(read(tmp_path, files)) == [(1850, "A"), (1860, "red\ntape")]
 
 
 def test_hathitrusts_names_and_volumes_of_pages(tmp_path):

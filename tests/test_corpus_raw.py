@@ -106,7 +106,7 @@ def test_characters_that_cannot_be_stored_become_spaces(tmp_path):
         ("a.jsonl", b'{"year": 1854, "text": "a"}\n{"text": "b"}\n', "line 2: the text has no date"),
         ("a.jsonl", b'{"year": null, "text": "a"}\n', "line 1: the text has no date"),
         ("a.jsonl", b'{"year": 1854, "body": "a"}\n', "line 1: there is no column 'text', only year, body"),
-        ("a.jsonl", b'{"year": 1854, "text": ["a"]}\n', "line 1: 'text' holds list data"),
+        ("a.jsonl", b'{"year": 1854, "text": ["a", "b"]}\n', "line 1: 'text' holds list data"),
         ("a.jsonl", b'\n{"year": 1854, "text": "a\n', "line 2: not JSON"),
         ("a.jsonl", b'[{"year": 1854, "text": "a"}]\n', "line 1: not a JSON object"),
         ("a.jsonl", b'\n\n{"year": 1854, "text": "caf\xe9"}\n', "line 3: not valid utf-8"),

@@ -3,6 +3,7 @@
 import json
 import re
 import textwrap
+import time
 
 import numpy as np
 import pytest
@@ -51,6 +52,9 @@ def pages(head, foot=lambda _: "", between="\n\f"):
         lambda n: "THE GOLD MINE",
         lambda n: f"THE G0LD MlNE {n}" if n == 14 else f"THE GOLD MINE {n}",
         lambda n: f"A SHORT CHAPTER {n}" if n == 15 else f"THE GOLD MINE {n}",
+        lambda n: "The Gold Mine",
+        lambda n: f"THE GOLD MINE, Page {n}, MARCH 5, 1887",
+        lambda n: f"Digitized by Google\n\n{n} THE GOLD MINE",
         lambda n: f"- {n} -",
         lambda n: f"--- Page {n} ---",
     ],
@@ -65,6 +69,7 @@ def test_feet_roman_numbers_and_heads_that_all_differ():
     assert words(pages(lambda n: f"{['A SHOP', 'GOLD MINE', 'RED TAPE', 'THE FLOOD', 'AWAY'][n - 12]} {n}")) == STORY
     assert words(pages(lambda _: "The Gold Mine", lambda n: f"Mining Journal, vol. 3\nPage {n} of 20")) == STORY
     assert words(pages(lambda n: "PREFACE " + ["xii", "xiii", "xiv", "xv", "xvi"][n - 12])) == STORY
+    assert words(pages(lambda n: ["xii", "xiii", "xiv", "xv", "xvi"][n - 12] + " PREFACE")) == STORY
 
 
 @pytest.mark.parametrize(
@@ -77,6 +82,7 @@ def test_feet_roman_numbers_and_heads_that_all_differ():
         f"THE GOLD MINE\n\n{STORY}\n\fThey found a gold mine.\n{STORY}\n\fThey found a gold mine.\n{STORY}",
         "If a <b and c> d, then x < y. [Laughter] <applause> AT&T, R&D; &c.; and/or he/she, snake_case.",
         "„Groß“, sagte er – CAFÉ’S, naïve, São Paulo, château, Ångström, √2, ‚Äpfel‘",
+        "A “MAÇÃ” and an IRMÃ too, in ΓΑΛΑ",
         "The fame of the fort made him fail, at 6 ft and in Santa Fe; she saw the lifter of these stones.",
     ],
 )
@@ -93,6 +99,9 @@ def test_sound_text_is_left_as_it_is(text, year):
         ("Two_CD_two gold_NN_gold mines_NNS_mine ._SENT_.", "Two gold mines ."),
         ("Two/two/NUM gold/gold/NOUN mines/mine/NOUN", "Two gold mines"),
         ("his_PRP$\ngold_NN\nmine_NN", "his gold mine"),
+        ("a_DET gold_NOUN -_PUNCT mine_NOUN", "a gold-mine"),
+        (r"a\D gold\N mine\N", "a gold mine"),
+        ("<w AT0>A <w NN1>gold <w NN1>mine<c PUN>.", "A gold mine."),
         ("a|DET gold|NOUN mine|NOUN", "a gold mine"),
         ("<s> Die_ART Goldgrube_NN lag_VVFIN still_ADJD ._$. </s>", "Die Goldgrube lag still ."),
     ],
@@ -110,6 +119,9 @@ def test_inline_tags(text, plain):
         ("<head><title>Gold Mine</title></head><script>if (a < b) gold.mine()</script>Ore", "Ore"),
         ('red <span class="pagenum"><a id="p3">3</a></span>tape', "red tape"),
         ("cat&rsquo;s&nbsp;paw &amp;amp; cat&#x27;s&amp;nbsp;paw &#151; &foo;", "cat’s paw & cat's paw — &foo;"),
+        ('mine<a href="#n"><sup>a</sup></a> red<sup><a href="#m">b</a></sup> tape', "mine red tape"),
+        ("<td nowrap>cat&#39s<![endif]> paw", "cat's paw"),
+        ("<head>Gold mine</head>", "Gold mine"),
         ("&lt;p&gt;a &lt;i&gt;gold&lt;/i&gt; mine&lt;/p&gt;", "a gold mine"),
     ],
 )
@@ -117,7 +129,7 @@ def test_html(text, plain):
     assert re.sub(r"\n{3,}", "\n\n", repair(text).strip()) == plain
 
 
-@pytest.mark.parametrize("encodings", [["sloppy-cp1252"], ["latin-1"], ["mac-roman"], ["sloppy-cp1252"] * 2])
+@pytest.mark.parametrize("encodings", [["sloppy-cp1252"], ["latin-1"], ["mac-roman"], ["cp437"], ["sloppy-cp1252"] * 2])
 def test_mojibake(encodings):
     import ftfy.bad_codecs  # noqa: F401
 
@@ -125,6 +137,21 @@ def test_mojibake(encodings):
     for encoding in encodings:
         garbled = garbled.encode().decode(encoding)
     assert repair(f"{garbled} A naïve end.") == f"{text} A naïve end."
+
+
+def test_windows_quotes_read_as_latin_1():
+    assert repair("\x93the cat\x92s paw\x94\x97so") == "“the cat’s paw”—so"
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["<!--" * 30_000, "<script>" * 30_000, "<span " + "pagenum " * 30_000, "f" + "a" * 90_000, "a-" + "\n" * 90_000],
+    ids=lambda text: text[:3],
+)
+def test_what_never_ends_takes_no_quadratic_time(text):
+    repair("fuch fome")
+    start = time.process_time()
+    assert repair(f"fuch fome {text}").startswith("such some") and time.process_time() - start < 2
 
 
 def test_mojibake_that_has_lost_a_byte():

@@ -8,6 +8,7 @@ from compound_drift.text.language.heads import is_noun_phrase
 from compound_drift.text.language.tags import Word
 
 USES = [
+    ("oil well", "He knew the oil well was dry."),
     ("gold mine", "The gold mine is rich."),
     ("gold mine", "They found a gold mine."),
     ("gold mine", "A gold mine!"),
@@ -66,6 +67,7 @@ ADVERBS = [
     ("water still", "The water still runs."),
     ("goose down", "He shot the goose down."),
     ("country well", "He knew all the country well."),
+    ("oil well", "The engine burns oil well."),
     ("paper round", "It had a frill of paper round it."),
 ]
 

@@ -28,7 +28,7 @@ from compound_drift.text.corpus.tagged import read_part
 from compound_drift.text.language import get_language, language_warning, tagger
 
 # Raise this when a reader changes, so that cached corpora are read again. Tags are kept.
-VERSION = 4
+VERSION = 5
 # The language is checked on so many tokens of a tagged corpus, or characters of each of some raw texts.
 SAMPLE = 5000
 

@@ -2,38 +2,57 @@
 
 import re
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 from compound_drift.text.corpus.documents import Rows
 
 # As Sketch Engine, AntConc, CQPweb, Korp, quanteda, the DWDS and our own table of uses call them.
-LEFT = ("left", "left_context", "context_left", "context_before", "contextbefore", "leftcontext", "before", "pre")
-NODE = ("kwic", "node", "hit", "query_item", "match", "keyword", "key", "node_word", "search_term", "word", "center")
-RIGHT = ("right", "right_context", "context_right", "context_after", "contextafter", "rightcontext", "after", "post")
+LEFT: tuple[str, ...] = ("left", "left_context", "context_left", "context_before", "contextbefore", "leftcontext")
+LEFT += ("before", "pre", "kwic_left", "lhs", "prefix", "links")
+NODE: tuple[str, ...] = ("kwic", "node", "hit", "query_item", "match", "keyword", "key", "node_word", "search_term")
+NODE += ("word", "center", "centre", "key_word", "search_word", "term", "target", "query", "treffer")
+RIGHT: tuple[str, ...] = ("right", "right_context", "context_right", "context_after", "contextafter", "rightcontext")
+RIGHT += ("after", "post", "kwic_right", "rhs", "suffix", "rechts")
 REFERENCE = ("file", "filename", "file_name", "docname", "text_id", "document", "reference")
 # Lines that share so many characters, and a hit among them, are of one passage.
 LEAST_OVERLAP = 20
+# Of the lines that start alike, so many are tried; and a longer one is no line but a text.
+MOST_TRIED, LONGEST_LINE = 8, 5000
 
 
 def with_texts(rows: Rows, dates: list[str]) -> Rows:
-    """Rows that are lines of a concordance get a `text`. Successive lines of one passage become one row."""
-    held: tuple[str, dict[str, Any]] | None = None
-    held_hit = 0
+    """Rows that are lines of a concordance get a `text`. The lines of one passage become one row, in any order."""
+    lines: dict[str, tuple[dict[str, Any], set[int]]] = {}
+    # The places of each text's lines, by how they start.
+    starts: dict[str, dict[str, dict[str, None]]] = {}
+
+    def starts_in_text(row: dict[str, Any]) -> dict[str, dict[str, None]]:
+        return starts.setdefault(str([row.get(key) for key in (*dates, *REFERENCE[:-1])]), {})
+
     for place, row in rows:
-        if (line := _line(row, dates)) is None:
-            yield from [held] if held else []
-            held = None
-            yield place, row
-            continue
-        row, hit = line
-        is_same_text = held and all(held[1].get(key) == row.get(key) for key in (*dates, *REFERENCE[:-1]))
-        if held and is_same_text and (at := _overlap(held[1]["text"], held_hit, row["text"], hit)) is not None:
-            held[1]["text"] += row["text"][len(held[1]["text"]) - at :]
-            held_hit = at + hit
+        if (line := _line(row, dates)) and len(line[0]["text"]) <= LONGEST_LINE:
+            lines[place] = line[0], {line[1]}
+            starts_in_text(line[0]).setdefault(line[0]["text"][:LEAST_OVERLAP], {})[place] = None
         else:
-            yield from [held] if held else []
-            held, held_hit = (place, row), hit
-    yield from [held] if held else []
+            yield place, line[0] if line else row
+    for place in list(lines):
+        if place not in lines:
+            continue
+        row, hits = lines[place]
+        in_text, at = starts_in_text(row), 0
+        while at <= len(row["text"]) - LEAST_OVERLAP:
+            if alike := in_text.get(row["text"][at : at + LEAST_OVERLAP]):
+                for other in list(islice(alike, MOST_TRIED)):
+                    text, more = lines[other][0]["text"], {at + hit for hit in lines[other][1]}
+                    shared = row["text"][at : at + len(text)]
+                    has_hit = min(more) < at + len(shared) or max(hits) >= at
+                    if other != place and has_hit and hits.isdisjoint(more) and text.startswith(shared):
+                        row["text"] += text[len(shared) :]
+                        hits |= more
+                        del lines[other], alike[other]
+            at += 1
+    yield from ((place, row) for place, (row, _) in lines.items())
 
 
 @lru_cache(64)
@@ -62,11 +81,3 @@ def _line(row: dict[str, Any], dates: list[str]) -> tuple[dict[str, Any], int] |
         dated += re.findall(r"(?<![\d#])(?:1[4-9]|20)\d\d(?!\d)", str(next(filter(None, map(row.get, REFERENCE)), "")))
         line |= {dates[0]: dated[0]} if dated else {}
     return line, len(left)
-
-
-def _overlap(first: str, first_hit: int, second: str, second_hit: int) -> int | None:
-    """Where in the first line the second starts, if it goes on from there to a later hit."""
-    at = first.rfind(second[:LEAST_OVERLAP]) if len(second) >= LEAST_OVERLAP else -1
-    shared = min(len(first) - at, len(second))
-    is_later = at + second_hit > first_hit and (at <= first_hit or second_hit < shared)
-    return at if at >= 0 and is_later and first[at : at + shared] == second[:shared] else None

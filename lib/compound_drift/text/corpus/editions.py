@@ -16,7 +16,7 @@ from compound_drift.base.messages import StudyError
 from compound_drift.base.sheets import column_name
 from compound_drift.text.corpus import tei
 from compound_drift.text.corpus.documents import Describer
-from compound_drift.text.corpus.files import Source, readable
+from compound_drift.text.corpus.files import Source
 from compound_drift.text.corpus.repairs.edits import edited
 from compound_drift.text.corpus.repairs.markup import INLINE, html_entities, html_tags
 from compound_drift.text.corpus.tei import Element
@@ -28,18 +28,19 @@ FIRST_EBOOK = 1971
 NOT_TEXT = {"meta", "metadata", "header", "session.header", "talker", "note", "footnote", "col", "pb", "fw", "script"}
 NOT_TEXT |= {"style", "titlepage", "index"}
 WORDS, LINES = {"w", "word", "tok", "token"}, {"br", "lb", "l", "line"}
-PARAGRAPHS = {"p", "para", "paragraph", "paratext"}
+PARAGRAPHS = {"p", "para", "paragraph", "paratext", "speaker"}
 # In Word: what stands for a character, and what is a second copy of some text or was moved away.
 WORD_MARKS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 WORD_NOT_TEXT = {"Fallback", "moveFrom", "del", "pPr", "rt"}
+_CONTENTS = re.compile(r"(?i)(^|/)(toc|contents)\.x?html?$")
 
 
-def content(source: Source) -> bytes:
+def content(source: Source, limit: int = MAX_ROW) -> bytes:
     """A file that is read whole."""
     with source.reading() as file:
-        data = file.read(MAX_ROW + 1)
-    if len(data) > MAX_ROW:
-        raise StudyError(f"{source}: longer than the limit of {MAX_ROW:,} bytes for one text. Split it into several.")
+        data = file.read(limit + 1)
+    if len(data) > limit:
+        raise StudyError(f"{source}: longer than the limit of {limit:,} bytes for one text. Split it into several.")
     return data
 
 
@@ -83,7 +84,7 @@ def _alto_line(line: Element) -> str:
 
 
 def _was_given_whole(second_part: Element) -> bool:
-    return bool(second_part.xpath("preceding::String[1][@SUBS_TYPE='HypPart1']/@SUBS_CONTENT"))
+    return bool(second_part.xpath("preceding::String[1]/@SUBS_CONTENT[../@SUBS_TYPE='HypPart1']"))
 
 
 def other_xml(source: Source, describer: Describer) -> Iterator[Unwrapped]:
@@ -119,7 +120,7 @@ def _own_date(node: Element, names: Collection[str]) -> str:
     """That of an attribute, or of a child that is no part of a sentence."""
     values = [value for key, value in node.attrib.items() if column_name(key) in names]
     if not _has_own_words(node):
-        children = (child for child in node if column_name(child.tag) in names)
+        children = (child for child in node if column_name(child.get("Name", child.tag)) in names)
         values += [child.get("format") or child.get("when") or "".join(child.itertext()) for child in children]
     return next((value for value in values if re.search(r"\d{4}", value)), "")
 
@@ -157,6 +158,8 @@ def web_page(source: Source, describer: Describer) -> Iterator[Unwrapped]:
 
 
 def _without_html(page: str) -> str:
+    if re.search(r"(?i)<p[\s>]", page) and not re.search(r"(?i)<pre[\s>]", page):
+        page = re.sub(r"\n\s*\n", "\n", page)  # a blank line in the source ends nothing
     for repair in (html_tags, html_entities):
         page = edited(page, repair(page))[0]
     return re.sub(r"\n\s*\n", "\n\n", page).strip()
@@ -166,31 +169,40 @@ def _without_html(page: str) -> str:
 def _package(source: Source, kind: str) -> Iterator[ZipFile]:
     """EPUB and Word's files are zips of XML."""
     with source.reading() as file:
-        # A file inside an archive is slow to move about in.
-        package = ZipFile(io.BytesIO(file.read()) if source.member or source.compression else file)
-        parts = [part for part in package.infolist() if re.search(r"(?i)\.(x?html?|xml|opf|rels)$", part.filename)]
-        if sum(part.file_size for part in parts) > MAX_ROW:
-            raise StudyError(f"{source}: longer than the limit of {MAX_ROW:,} bytes for one text. Split it.")
         try:
-            with readable(source):
-                yield package
+            # A file inside an archive is slow to move about in. It may have pictures.
+            yield ZipFile(io.BytesIO(content(source, 8 * MAX_ROW)) if source.member or source.compression else file)
         except (KeyError, IndexError) as error:
             raise StudyError(f"{source}: not {kind}, for a part of it is missing. Save it again.") from error
+
+
+def _parts(package: ZipFile, source: Source, *names: str) -> list[bytes]:
+    """No more is unpacked than the package declares."""
+    parts = [package.getinfo(name) for name in names]
+    if sum(part.file_size for part in parts) > MAX_ROW:
+        raise StudyError(f"{source}: longer than the limit of {MAX_ROW:,} bytes for one text. Split it.")
+    return [package.open(part).read(part.file_size + 1) for part in parts]
+
+
+def _part_tree(package: ZipFile, name: str, source: Source, describer: Describer) -> Element:
+    return _tree(_parts(package, source, name)[0], source, describer)
 
 
 def epub(source: Source, describer: Describer) -> Iterator[Unwrapped]:
     """The chapters in their order of reading, without the table of contents."""
     with _package(source, "an EPUB book") as book:
-        path = _tree(book.read("META-INF/container.xml"), source, describer).xpath("//rootfile/@full-path")[0]
-        contents = _tree(book.read(path), source, describer)
+        path = _part_tree(book, "META-INF/container.xml", source, describer).xpath("//rootfile/@full-path")[0]
+        contents = _part_tree(book, path, source, describer)
         items = {item.get("id"): item for item in contents.iter("item")}
         chapters = (items[name] for name in contents.xpath("//itemref/@idref"))
         links = (item.get("href", "") for item in chapters if "nav" not in item.get("properties", "").split())
         names = [posixpath.normpath(posixpath.join(posixpath.dirname(path), unquote(link))) for link in links]
-        locks = book.read("META-INF/encryption.xml") if "META-INF/encryption.xml" in book.NameToInfo else b""
-        if any(name in unquote(locks.decode(errors="replace")) for name in names):
+        names = [name for name in dict.fromkeys(names) if not _CONTENTS.search(name)]
+        locks = b"".join(_parts(book, source, *book.NameToInfo.keys() & {"META-INF/encryption.xml"}))
+        locked = re.findall(r"""URI=["']([^"']*)""", locks.decode(errors="replace"))
+        if set(map(unquote, locked)).intersection(names):
             raise StudyError(f"{source}: its text is encrypted against copying, and cannot be read.")
-        pages = [decode(book.read(name), None, str(source), describer.remarks.setdefault) for name in names]
+        pages = [decode(page, None, str(source), describer.remarks.setdefault) for page in _parts(book, source, *names)]
     said = {"title": "title", "author": "creator", "language": "language"}
     fields = {field: contents.findtext(f".//{tag}") or "" for field, tag in said.items()}
     dates = [
@@ -206,9 +218,11 @@ def epub(source: Source, describer: Describer) -> Iterator[Unwrapped]:
 def docx(source: Source, describer: Describer) -> Iterator[Unwrapped]:
     """The body with its tables and text boxes, as it reads with all changes accepted. Notes and heads lie elsewhere."""
     with _package(source, "a Word document") as package:
-        links = _tree(package.read("_rels/.rels"), source, describer)
+        links = _part_tree(package, "_rels/.rels", source, describer)
         path = links.xpath("*[substring-after(@Type, 'relationships/') = 'officeDocument']/@Target")[0]
-        body = _tree(package.read(path.lstrip("/")), source, describer)
+        body = _part_tree(package, path.lstrip("/"), source, describer)
+    for entry in body.xpath("//p[pPr/pStyle/@*[starts-with(., 'TOC')]]"):  # of the table of contents
+        entry.clear()
     yield Unwrapped(re.sub(r"\n\s*\n", "\n\n", "".join(_runs(body))).strip(), {})
 
 

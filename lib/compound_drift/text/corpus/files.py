@@ -24,6 +24,8 @@ DECOMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.op
 # zipfile raises RuntimeError for a password or an unknown method of compression.
 UNREADABLE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError)
 TAR = re.compile(r"\.(tar(\.(gz|bz2|xz))?|tgz|tbz2?|txz)$", re.IGNORECASE)
+# An archive may unpack to so many bytes, or to so many times its size. Text never packs so well.
+SMALL_ARCHIVE, MOST_PACKING = 256 << 20, 200
 # A file younger than this could change again without a new time stamp.
 SETTLED_SECONDS = 2
 
@@ -122,9 +124,16 @@ def sources_in(files: dict[str, Path]) -> Iterator[Source]:
             if path.suffix.lower() != ".zip" or is_clutter(name):
                 yield Source(path, None, name, path.stat().st_size)
                 continue
-            for member, info in sorted(_archive(path, *_state(path)).NameToInfo.items()):
+            members = _archive(path, *_state(path)).NameToInfo
+            _check_packing(path, sum(info.file_size for info in members.values()))
+            for member, info in sorted(members.items()):
                 if not info.is_dir():
                     yield Source(path, member, f"{name}/{member}".replace("\\", "/"), info.file_size)
+
+
+def _check_packing(path: Path, size: int) -> None:
+    if size > max(SMALL_ARCHIVE, MOST_PACKING * path.stat().st_size):
+        raise StudyError(f"{path}: unpacks past the limit of {MOST_PACKING} times its size. If it is sound, unpack it.")
 
 
 def without_tars(files: dict[str, Path], key: object, cache: Cache) -> dict[str, Path]:
@@ -142,9 +151,11 @@ def without_tars(files: dict[str, Path], key: object, cache: Cache) -> dict[str,
 
 
 def _unpack(folder: Path, path: Path) -> None:
-    members = {}
+    members, size = {}, 0
     with readable(path), tarfile.open(path, "r|*") as archive:
         for number, member in enumerate(filter(tarfile.TarInfo.isfile, archive)):
+            size += member.size + 4096  # the least that a file takes on a disk
+            _check_packing(path, size)
             # A member's own path is never written to.
             name = "/".join(step for step in member.name.split("/") if step.strip("."))
             members[name] = f"{number}_" + re.sub(r"[^\w.-]", "_", name)[-60:]

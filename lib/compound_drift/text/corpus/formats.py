@@ -236,7 +236,7 @@ def _kind_of_xml(source: Source, settings: Corpus) -> str:
         name = root[1].decode() if root else ""
         if name in ("alto", "html"):
             return name
-        has_words = re.search(rb">[^<>]*?[A-Za-z]{2}[^<>]*</", head)
+        has_words = re.search(rb">(?=[^<>]*?[A-Za-z]{2})[^<>]*+</|<!\[CDATA\[", head)
         return "xml" if name and name not in _DESCRIPTIONS and has_words else ""
     words = re.findall(r"<(?:\w+:)?w\s([^<>]*)", head.decode("latin-1"))
     tags = {tei.tag_of(dict(re.findall(r"""(\w+)=["']([^"']*)""", word))) for word in words[:500]}

@@ -35,9 +35,8 @@ _ENDING = re.compile(
     r"(\.(te?xt|xml|tei|vrt|vert|wlp|conllu?p?|jsonl?|[ct]sv|parquet|alto|epub|docx|x?html?))?(\.(gz|bz2|xz))?$",
     re.IGNORECASE,
 )
-# What the Internet Archive adds to an identifier, and what HathiTrust writes for an id's : / and . in a file's name.
+# What the Internet Archive adds to an identifier.
 _DERIVED = re.compile(r"_(djvu|hocr_searchtext|hocr|text|ocr)$", re.IGNORECASE)
-_PAIRTREE = str.maketrans("+=,", ":/.")
 
 
 class Listing(NamedTuple):
@@ -75,8 +74,11 @@ class Metadata:
             date = next((row[column] for column in dated if row[column].lower() not in NO_DATE), "")
             fields = {key: cell for key, cell in row.items() if key not in (*naming, *dated)}
             for column in self._files + self._ids:
-                path = _steps(row[column])
-                self._rows[column, path[-1]].append((path, Listing(f"{table}, line {line}", date, fields)))
+                paths = [_steps(row[column])]
+                if column in self._ids and re.match(r"[a-z][a-z\d]{1,7}[.:]", row[column]):
+                    paths.append([_unpunctuated(row[column])])
+                for path in paths:
+                    self._rows[column, path[-1]].append((path, Listing(f"{table}, line {line}", date, fields)))
 
     def of_text(self, source: Source, name: str | None, alias: str | None = None) -> Listing | None:
         """The row of the text `name` in a file. A text with no name is the whole file, and may have an `alias`."""
@@ -116,7 +118,14 @@ def _archives_ids(source: Source) -> Iterator[str]:
         # A short number is a page's, or a year.
         if not re.fullmatch(r"0*\d{0,4}", name):
             name = _DERIVED.sub("", name.removesuffix(".zip"))
-            yield from (name, unquote(name.translate(_PAIRTREE).replace("^", "%")))
+            # HathiTrust's site adds the time, and its data sets have the library's code as a folder.
+            yield from (name, _unpunctuated(re.sub(r"-\d{10}$", "", name)), _unpunctuated(name))
+            yield from (_unpunctuated(code + name) for code in re.findall(r"(\w+)/pairtree_root/", source.name))
+
+
+def _unpunctuated(name: str) -> str:
+    """A file's name has other marks for those of an id. The ~ keeps it apart from names as they stand."""
+    return "~" + re.sub(r"[\W_]", "", unquote(name.replace("^", "%"))).casefold()
 
 
 def _ending(name: str) -> str:

@@ -29,7 +29,16 @@ def json_rows(source: Source, describer: Describer) -> Rows:
     for place, row in (_json_records if is_whole else _json_lines)(source, describer):
         if not isinstance(row, dict):
             raise StudyError(f"{source}, {place}: not a JSON object. Each text is one, with its `text` and `year`.")
-        yield place, dict(zip(map(_column, row), row.values(), strict=True))
+        row = dict(zip(map(_column, row), map(_unboxed, row.values()), strict=True))
+        if not row.keys() & describer.dates:  # as in {"meta": {"year": 1854}}
+            inner = (item for cell in row.values() if type(cell) is dict for item in cell.items())
+            row |= {_column(key): cell for key, cell in inner if _column(key) in describer.dates}
+        yield place, row
+
+
+def _unboxed(cell: Any) -> Any:
+    """R's jsonlite puts a single value into an array."""
+    return cell[0] if type(cell) is list and len(cell) == 1 and type(cell[0]) in (str, int) else cell
 
 
 def _is_in_lines(source: Source) -> bool:

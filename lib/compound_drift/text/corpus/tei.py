@@ -38,8 +38,12 @@ OF_OTHERS = {"author", "editor", "respStmt", "person", "personGrp", "listPerson"
 OF_OTHERS |= {"floruit", "org", "orgName", "place", "event", "listEvent", "listRelation", "title", "series", "ref"}
 OF_OTHERS |= {"seriesStmt", "relatedItem", "provenance", "acquisition", "binding", "additions", "additional", "quote"}
 # The same by `type`. But a related item may be the work's own source.
-_OTHERS_TYPE = re.compile(r"digitalSource|birth|death|born|died|access|retriev|download|related", re.IGNORECASE)
+_OTHERS_TYPE = re.compile(
+    r"digitalSource|birth|death|born|died|access|retriev|download|related|referenc|secondary", re.IGNORECASE
+)
 _SOURCE_TYPE = re.compile(r"orig|source|copy_?Text|first", re.IGNORECASE)
+# A date inside one of these may be of anything, and counts only if there is no other.
+ASIDES = ("note", "publisher", "pubPlace", "meeting", "physDesc", "summary")
 _OF_THE_WORK = re.compile(r"first (publ|print|ed|appear)|originally|written|erst(druck|ausgabe)", re.IGNORECASE)
 # The attributes that date an element, best first. An upper bound counts only if its words have no year.
 STARTS = ("when", "when-iso", "value", "from", "notBefore", "from-iso", "notBefore-iso")
@@ -141,7 +145,7 @@ def _work(tei: Element, headers: list[Element], text: list[Element]) -> Work:
 
 
 def _dating(header: Element) -> list[Element]:
-    """The best group of elements that give the work a year. A note may speak of anything, and so comes last."""
+    """The best group of elements that give the work a year."""
     groups = [[node for node in header.xpath(path) if _YEAR.search(_date(node)) and _is_own(node)] for path in DATES]
     outside_notes = [[node for node in group if not _is_aside(node)] for group in groups]
     return next(filter(None, outside_notes + groups), [])
@@ -150,6 +154,8 @@ def _dating(header: Element) -> list[Element]:
 def _is_own(date: Element) -> bool:
     for node in date.iterancestors():
         kind = node.get("type", "")
+        if kind == "originalSource":  # DraCor has it inside the digital one
+            break
         is_own = node.tag == "listEvent" and date.tag == "event" or node.tag == "relatedItem" and _is_source(node)
         if _OTHERS_TYPE.match(kind) or (node.tag in OF_OTHERS and not is_own):
             return False
@@ -161,7 +167,7 @@ def _is_source(related: Element) -> bool:
 
 
 def _is_aside(date: Element) -> bool:
-    return any(not _OF_THE_WORK.search(_words(note)) for note in date.iterancestors("note"))
+    return any(not _OF_THE_WORK.search(_words(note)) for note in date.iterancestors(*ASIDES))
 
 
 def _date(node: Element) -> str:

@@ -18,7 +18,9 @@ from compound_drift.text.corpus.wrappers import Unwrapped, without_gutenberg
 from compound_drift.text.language import get_language
 
 IN_A_TABLE = "list the texts' years in a table metadata.csv, with the columns filename and year"
-_PAGE = re.compile(r"(?:^|/)[a-z][a-z\d]{1,7}\.(?=[^/]*\d)[^/]{6,}/(?:[^/]+/)?(?:[^/]+_)?00\d{6}\.txt$")
+_PAGE = re.compile(
+    r"(?:^|/)(?:[a-z][a-z\d]{1,7}\.(?=[^/]*\d)[^/]{6,}|pairtree_root/.*)/(?:[^/]+/)?(?:[^/]+_)?00\d{6}\.txt$"
+)
 
 
 def read_documents(sources: Iterable[Source], kind: str, describer: Describer) -> Iterator[Document]:
@@ -127,6 +129,9 @@ def _of_rows(rows: Rows, source: Source, describer: Describer) -> Iterator[Docum
             key, column = ("id_column", id_column) if text_column in row else ("text_column", text_column)
             raise StudyError(f"{where}: {_no_column([column], row, key)}.")
         text, name = row[text_column], row.get(id_column)
+        # Paragraphs. A list of single words may be tokens, and is refused.
+        if type(text) is list and all(type(each) is str for each in text) and any(" " in each for each in text):
+            text = "\n\n".join(text)
         if not isinstance(text, str | None):
             raise StudyError(f"{where}: {text_column!r} holds {type(text).__name__} data, not text.")
         if len(text := text or "") > MAX_ROW:

@@ -43,6 +43,9 @@ VERBS = {
 _LIGHT_VERBS = {"take", "get", "give", "make", "do", "keep", "hold", "want", "buy", "win"}
 # "The king well knew", but "the oil well ran dry".
 _AFTER_WELL = {"enough", "nigh", "knew", "knows", "know", "understood", "remembered", "remembers", "deserves", "worth"}
+# "He knew the oil well was dry".
+_BEFORE_CLAUSES = {"know", "understand", "remember", "recall", "recollect", "learn", "read", "write", "wish", "judge"}
+_AUXILIARIES = {"is", "was", "has", "had", "would", "will", "could", "might", "must", "were"}
 _BEFORE_PARTICIPLES = {"keep", "with", "be", "have", "get"}
 _PRONOUNS = {"me", "you", "him", "her", "us", "them"}
 _ALSO_PREPOSITIONS = {"round", "around", "down", "up", "over", "off", "inside", "outside"}
@@ -55,11 +58,17 @@ def is_adverb(governors: Sequence[Word], determiner: str, head: Word, following:
     is_indefinite = determiner in ("a", "an")
     # Its tag is not asked for, since the tagger is apt to take an imperative for a noun.
     lemma = next((word.lemma for word in governors if word.form not in {*_PRONOUNS, "all", "both"}), "")
+    if lemma in _BEFORE_CLAUSES and following.form in _AUXILIARIES:
+        return False
     if lemma in VERBS[head.form]:
         return not (is_indefinite and lemma in _LIGHT_VERBS)
     if head.form in _ALSO_PREPOSITIONS:  # "with gold paper round it"
         return following.form in {*_PRONOUNS, "it", "the", "a", "an", "his", "my", "their"}
     if head.form == "well":
+        # "It burns oil well": a well would have an article.
+        is_bare = not determiner and following.word_class <= WordClass.PUNCTUATION
+        if is_bare and any(word.word_class == WordClass.VERB and word.form[-1] not in "dg" for word in governors[:1]):
+            return True
         is_participle = following.word_class == WordClass.VERB and not following.form.endswith(("s", "ing"))
         # "Keep the oil well covered", "with the oil well mixed".
         is_degree = lemma == "keep" or (lemma in _BEFORE_PARTICIPLES and following.lemma in VERBS["well"])

@@ -77,6 +77,8 @@ class German(Language):
         if link == " ":
             linked = {modifier + element for element in LINKS} | {modifier.removesuffix("e")}
             modifiers = {spelt for form in linked for spelt in all_spellings(form)} | self.noun_forms(modifier)
+        if modifier.endswith(2 * head[:1]):  # until 1996 Schifffahrt was Schiffahrt
+            modifiers |= all_spellings(modifier[:-1])
         lemmas = _as_modifier(self, modifier)[1], _as_noun(self, head)[1]
         return Compound(name, modifier, head, lemmas, frozenset(modifiers), self.noun_forms(head))
 

@@ -9,9 +9,13 @@ from itertools import product
 from compound_drift.text.corpus.repairs.edits import Edit
 from compound_drift.text.language import Language
 
-# How the UTF-8 of accents and punctuation starts in Windows-1252 or Latin-1, and in Mac Roman.
-_FIRST_BYTES = "ÂÃÅâï‚¬√"
-_GARBLED = re.compile(r"[ÂÃÅâï√‚¬](?:(?<![‚¬])[^\0-\x7f]|(?<=[ÂÃ]) |(?<=‚)Ä|(?<=¬)[†£´ª∞≠ß©Ω])")
+# How the UTF-8 of accents and punctuation starts in Windows-1252 or Latin-1, in Mac Roman and in a DOS console;
+# and Windows' quotes and dashes read as Latin-1. A Portuguese word in capitals may end in Ã.
+_FIRST_BYTES = "ÂÃÅâï‚¬√Γ├┬\x91\x92\x93\x94\x96\x97"
+_GARBLED = re.compile(
+    rf"[{_FIRST_BYTES}](?!(?<=[A-ZÇ]Ã)(?: |[”’»](?!\w)))"
+    r"(?:(?<![‚¬Γ├┬])[^\0-\x7f]|(?<=[ÂÃ]) |(?<=‚)Ä|(?<=Γ)Ç|(?<=[├┬])[^\0-\x7f─┬┐┤]|(?<=¬)[†£´ª∞≠ß©Ω]|(?<=[\x91-\x97]))"
+)
 # A no-break space may have become a plain one since.
 _ODD_RUN = re.compile(r"[^\0-\x7f]+(?:(?<=[ÂÃ]) |(?<=â€)\?)?")
 # Windows-1252 lacks the last byte of ”, which is then lost.
@@ -28,12 +32,12 @@ _SIGNS = re.compile(
 )
 # The share of the words with an s before their end that have f for it, if OCR is the cause; and if only one word has.
 MISREAD_SHARE, LONE_SHARE = 0.05, 0.3
-LEAST_PART, MOST_FS = 3, 5
+LEAST_PART, MOST_FS, LONGEST_WORD = 3, 5, 50
 # The lexicons have these, but with an s they are far likelier in old print.
 _RATHER_S = {"fo", "fun", "funs", "funny", "fide", "cafe", "cafes", "fake", "fend", "fending", "weft", "feeing", "funk"}
 _RATHER_S |= {"fink", "finks", "finking", "fettle", "fettled"}
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
-_WORD = re.compile(r"[^\W\d_]+(?:[-¬\xad]\s*\n\s*[^\W\d_]+)?")
+_WORD = re.compile(r"[^\W\d_]+(?:[-¬\xad][^\S\n]*+\n\s*+[^\W\d_]+)?")
 # German's auf- would become aus-.
 _INNER_F = re.compile(r"f(?<!^[aA]uf(?!te))(?=[\w¬\xad]|-\s)")
 _INNER_S = re.compile(r"[sſ][^\W\d_]")
@@ -43,7 +47,8 @@ _IMPOSSIBLE_F = re.compile(r"^f(?=[chkmnpqtw][a-zäöü]{2})|f(?=ch|h$)")
 def mojibake(text: str) -> Iterator[Edit]:
     """ "catâ€™s" is "cat’s". Each run of odd characters is judged alone, since a text may be garbled in part."""
     if not text.isascii() and any(letter in text for letter in _FIRST_BYTES) and _GARBLED.search(text):
-        yield from (Edit(*run.span(), _ungarbled(run[0])) for run in _ODD_RUN.finditer(text) if _GARBLED.search(run[0]))
+        runs = (run for run in _ODD_RUN.finditer(text) if _GARBLED.search(text, run.start(), run.end() + 1))
+        yield from (Edit(*run.span(), _ungarbled(run[0])) for run in runs)
 
 
 @lru_cache(1 << 12)
@@ -52,8 +57,8 @@ def _ungarbled(run: str) -> str:
 
     # ftfy judges by the letters around a run.
     fixed = fix_encoding(f"a{_LOST_QUOTE.sub('â€' + chr(0x9D), run)}a")[1:-1]
-    if fixed == run and run[0] in "√¬":  # Mac Roman, which ftfy does not tell from so few letters
-        fixed = run.encode("mac_roman", "replace").decode(errors="replace")
+    if fixed == run and run[0] in "√¬Γ├┬":  # ftfy does not tell these from so few letters
+        fixed = run.encode("mac_roman" if run[0] in "√¬" else "cp437", "replace").decode(errors="replace")
         return run if "\ufffd" in fixed or "?" in fixed else fixed
     return run if fixed == run else fixed.replace("\xa0", " ")
 
@@ -80,7 +85,7 @@ def _with_s(word: str, language: Language) -> str | None:
     pieces = _INNER_F.split(word)
     if word.lower() in _RATHER_S:
         return "s".join(pieces) if len(pieces) > 1 else None
-    if not 1 < len(pieces) <= MOST_FS + 1 or len(word) < LEAST_PART or _is_known(word, language):
+    if not 1 < len(pieces) <= MOST_FS + 1 or not LEAST_PART <= len(word) <= LONGEST_WORD or _is_known(word, language):
         return None
     spellings = ["".join(map(str.__add__, pieces, (*each, ""))) for each in product("sf", repeat=len(pieces) - 1)]
     # "foreft" is "forest" rather than "sorest".

@@ -16,17 +16,23 @@ BLOCKS = (defs.block_tags - {"del", "ins"}) | {"h", "html", "body", "title", "op
 BLOCKS |= {"article", "section", "aside", "header", "footer"}
 # These may stand inside a word. `s` is left out, since concordancers mark sentences with it.
 INLINE = (defs.font_style_tags | defs.phrase_tags | {"a", "span", "font", "sub", "sup", "q", "ins", "del"}) - {"s"}
-INLINE |= {"mark", "wbr", "time", "bdi", "hi", "emph"}
+INLINE |= {"mark", "wbr", "time", "bdi", "hi", "emph", "emphasis", "inline", "phrase"}
 KNOWN = defs.tags | BLOCKS | INLINE
 # Attributes need a value somewhere, so that "a <b and c> d" is no tag.
-_TAG = r"<(?P<closes>/?)(?P<name>[a-z][\w:.-]*)(?:\s[^<>=]*=(?:\"[^\"<]*\"|[^<>])*+|\s*/?)>"
+_TAG = r"<(?P<closes>/?)(?P<name>[a-z][\w:.-]*)(?:\s[^<>=]*=(?:\"[^\"<]*\"|[^<>])*+|\s*/?| no(?:wrap|shade))>"
+# A search for an end stops at the next start, so that starts with no end take linear time.
 _NOT_TEXT = (
-    r"<!--.*?-->|<![a-z][^<>]*>|<\?xml[^<>]*>|<(?P<hidden>script|style|head|nav|noscript|svg)(?:\s[^<>]*)?(?<!/)>"
-    r".*?</(?P=hidden)\s*>|<(?P<mark>span|a|sup)\s[^<>]*(?:pagenum|pagebreak|noteref)[^<>]*(?<!/)>.{0,300}?</(?P=mark)>"
+    r"<!--(?:(?!<!--).)*?-->|<!\[?(?!CDATA)[a-z][^<>]*>|<\?xml[^<>]*>"
+    # A <head> that starts with words is TEI's heading.
+    r"|<(?P<hidden>script|style|head(?=[^<>]*>\s*<(?!hi\b))|nav|noscript|svg)(?:\s[^<>]*)?(?<!/)>"
+    r"(?:(?!<(?P=hidden)[\s>]).)*?</(?P=hidden)\s*>"
+    r"|<(?P<mark>span|a|sup)\s(?=[^<>]*?(?:pagenum|pagebreak|noteref))[^<>]*+(?<!/)>.{0,300}?</(?P=mark)>"
+    # A footnote's link, and the word tags of the BNC's SGML.
+    r"|<sup>\s*<a\s[^<>]*>[^<>]{1,4}</a>\s*</sup>|<a\s[^<>]*><sup>[^<>]{1,4}</sup></a>|(?-i:<[wc] [A-Z][A-Z\d$-]+>)"
 )
 _MARKUP = re.compile(rf"{_NOT_TEXT}|{_TAG}", re.IGNORECASE | re.DOTALL)
 # Texts that were escaped twice have &amp;nbsp;.
-_ENTITY = re.compile(r"&(?:amp;)*(#\d{1,7};|#[xX][\da-fA-F]{1,6};|\w+;|nbsp)")
+_ENTITY = re.compile(r"&(?:amp;)*(#\d{1,7};|#39(?!\d)|#[xX][\da-fA-F]{1,6};|\w+;|nbsp)")
 # The share of a text's tokens that have a tag if the text is tagged. A header may have none.
 TAGGED_SHARE = 0.6
 _WORD_TAG = r"(?:[A-Za-z][A-Za-z0-9$+*@%:|-]{0,14}|-[LR][RSC]B-|[^\w\s/]{1,3}(?:-[a-zA-Z-]{2,5})?)"
@@ -66,7 +72,7 @@ def without_word_tags(text: str) -> str | None:
     >>> without_word_tags("A_DT gold_NN -_HYPH mine_NN ._.")
     'A gold-mine .'
     """
-    for mark in "_/|":
+    for mark in "_/|\\":
         if mark not in text or text.count(mark) < TAGGED_SHARE * text.count(" "):
             continue
         sign, tokens = re.escape(mark), text.split()
@@ -77,11 +83,12 @@ def without_word_tags(text: str) -> str | None:
             tags = pattern.findall(text)
             if len(tags) >= max(TAGGED_SHARE * len(tokens), 2) and 5 * sum(map(_is_tag, tags[:200])) >= len(tags[:200]):
                 # A hyphen that is a token of its own would be taken for a dash.
-                stretches = re.split(rf" -{sign}HYPH\S* ", text)
+                stretches = re.split(rf" -{sign}(?:HYPH|PUNCT)\S* ", text)
                 return "-".join(pattern.sub("", stretch) for stretch in stretches)
     return None
 
 
 def _is_tag(tag: str) -> bool:
-    """Whether it is a content word's."""
-    return any(language.tag_class(tag) != WordClass.OTHER for language in LANGUAGES.values())
+    """Whether it is a content word's. N and NS are the Penn historical corpora's, and SUBST is the BNC's."""
+    classes = {language.tag_class(tag) for language in LANGUAGES.values()}
+    return tag in ("N", "NS", "SUBST") or classes != {WordClass.OTHER}

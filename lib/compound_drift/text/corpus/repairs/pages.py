@@ -24,9 +24,10 @@ LIKENESS = 0.8
 LAST_PAGE = 1400
 
 _LINE = re.compile(r"\S(?:[^\n\f]*\S)?")
-# Where no page is marked: lines without a small letter, and those that start or end with a number.
+# Where no page is marked: lines without a small letter, titles, and lines that start or end with a number.
 _MAY_BE_HEAD = re.compile(
-    r"\n[ \t]*+([^a-z\s][^a-z\n]*+(?=\n)|[-=\[( ]*+(?:Page )?\d.*+|.++(?:(?<=\d)|(?<=\d[ \r\])])))"
+    r"\n[ \t]*+([^a-z\s][^a-z\n]*+(?=\n)|[-=\[( ]*+(?:Page )?\d.*+|.++(?:(?<=\d)|(?<=\d[ \r\])]))"
+    r"|(?:[A-Z][\w'’]*+ ++(?:(?:of|the|and|a|in|to|by) ++)*+)+[A-Z]\w*+\.?[ \r]*+(?=\n))"
 )
 _NUMBER = re.compile(
     r"^\W*(?:(?i:page|seite|p\.) ?)?(\d{1,4})\b(?: of \d+)?\W*|\W*\b(?:(?i:page) )?(\d{1,4})(?: of \d+)?[^\w.,;:]*$"
@@ -76,7 +77,8 @@ def _at_edges(text: str) -> Iterator[Line]:
         spans = [line.span() for line in _LINE.finditer(text, *found.span())]
         for span in sorted({*spans[:EDGE_LINES], *spans[-EDGE_LINES:]}) if len(spans) > 1 else ():
             line = _line(text, *span, page)
-            is_prose = line.words[:1].islower() or (_STOP.search(line.words) and not _is_title(line.words))
+            is_small = _ROMAN.sub("", line.words)[:1].islower()
+            is_prose = is_small or (_STOP.search(line.words) and not _is_title(line.words))
             if len(line.words) <= LONGEST_HEAD and (line.number is not None or not line.key or not is_prose):
                 yield line
 
@@ -84,7 +86,8 @@ def _at_edges(text: str) -> Iterator[Line]:
 def _is_title(words: str) -> bool:
     """Whether several words, or all the long ones, have capitals. "Red Tape." is a title, "Yes." is not."""
     long = re.findall(r"[^\W\d_]{4,}", words)
-    return words.isupper() or (" " in words and words.istitle()) or (len(long) > 1 and all(map(str.istitle, long)))
+    has_capitals = len(long) > 1 and all(word[0].isupper() for word in long)
+    return words.isupper() or (" " in words and words.istitle()) or has_capitals
 
 
 def _recurring_at_edges(edges: list[Line]) -> list[Line]:
@@ -142,7 +145,7 @@ def _is_head(text: str, lines: list[Line]) -> bool:
     is_phrase = len(lines) > 2 and len(lines[0].words.split()) > 1
     if is_paged:
         return 4 * interruptions >= len(lines) or (is_phrase and _changes_sides(text, lines))
-    return is_phrase and 3 * interruptions >= len(lines) and all(line.words.isupper() for line in lines)
+    return is_phrase and 3 * interruptions >= len(lines) and all(_is_title(line.words) for line in lines)
 
 
 def _changes_sides(text: str, lines: list[Line]) -> bool:

@@ -12,6 +12,7 @@ from compound_drift.text.language import Language
 
 SHOWN = 40  # characters of an example
 HTML = "HTML's tags are left out and its entities read"
+HEADS = "Running heads and page numbers are left out"
 
 
 def repaired(document: Document, language: Language, remark: Remark) -> Document:
@@ -26,7 +27,8 @@ def repaired(document: Document, language: Language, remark: Remark) -> Document
         (html_entities, HTML),
         (html_tags, HTML),  # those that were escaped, as in a news feed
         (mojibake, "UTF-8 that was saved in another encoding is restored"),
-        (running_heads, "Running heads and page numbers are left out"),
+        (running_heads, HEADS),
+        (lambda text: running_heads(text) if rounds else (), HEADS),  # a page's foot, which stood above a head
         (lambda text: long_s(text, document.year, language), "The long s that OCR read as f is restored"),
     ]
     for repair, what in repairs:
