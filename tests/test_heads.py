@@ -67,6 +67,7 @@ ADVERBS = [
     ("water still", "The water still runs."),
     ("goose down", "He shot the goose down."),
     ("country well", "He knew all the country well."),
+    ("oil well", "Keep the oil well away from the fire."),
     ("oil well", "The engine burns oil well."),
     ("paper round", "It had a frill of paper round it."),
 ]

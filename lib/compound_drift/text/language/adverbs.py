@@ -43,6 +43,7 @@ VERBS = {
 _LIGHT_VERBS = {"take", "get", "give", "make", "do", "keep", "hold", "want", "buy", "win"}
 # "The king well knew", but "the oil well ran dry".
 _AFTER_WELL = {"enough", "nigh", "knew", "knows", "know", "understood", "remembered", "remembers", "deserves", "worth"}
+_AFTER_WELL |= {"away", "apart", "together", "beforehand"}
 # "He knew the oil well was dry".
 _BEFORE_CLAUSES = {"know", "understand", "remember", "recall", "recollect", "learn", "read", "write", "wish", "judge"}
 _AUXILIARIES = {"is", "was", "has", "had", "would", "will", "could", "might", "must", "were"}

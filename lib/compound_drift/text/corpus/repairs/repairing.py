@@ -17,7 +17,8 @@ HEADS = "Running heads and page numbers are left out"
 
 def repaired(document: Document, language: Language, remark: Remark) -> Document:
     """A sound text comes back as it is. Each kind of repair is remarked on, with an example."""
-    text, rounds = document.text, []
+    text = document.text
+    rounds: list[list[Edit]] = []
     # This is not recorded: it would take an edit for every word, and no compound is found among such tags.
     if words := without_word_tags(text):
         remark("word tags", f"Tags such as gold_NN are left out and the words tagged anew, as in {document.id}.")
