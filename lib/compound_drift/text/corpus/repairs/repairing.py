@@ -12,11 +12,13 @@ from compound_drift.text.language import Language
 
 SHOWN = 40  # characters of an example
 HTML = "HTML's tags are left out and its entities read"
+HEADS = "Running heads and page numbers are left out"
 
 
 def repaired(document: Document, language: Language, remark: Remark) -> Document:
     """A sound text comes back as it is. Each kind of repair is remarked on, with an example."""
-    text, rounds = document.text, []
+    text = document.text
+    rounds: list[list[Edit]] = []
     # This is not recorded: it would take an edit for every word, and no compound is found among such tags.
     if words := without_word_tags(text):
         remark("word tags", f"Tags such as gold_NN are left out and the words tagged anew, as in {document.id}.")
@@ -26,7 +28,8 @@ def repaired(document: Document, language: Language, remark: Remark) -> Document
         (html_entities, HTML),
         (html_tags, HTML),  # those that were escaped, as in a news feed
         (mojibake, "UTF-8 that was saved in another encoding is restored"),
-        (running_heads, "Running heads and page numbers are left out"),
+        (running_heads, HEADS),
+        (lambda text: running_heads(text) if rounds else (), HEADS),  # a page's foot, which stood above a head
         (lambda text: long_s(text, document.year, language), "The long s that OCR read as f is restored"),
     ]
     for repair, what in repairs:
