@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 import torch
 from notebook_code import definitions
+from safetensors.numpy import load_file
+from scipy.special import expit
 
 from compound_drift import history, judge_uses
 from compound_drift.base.cache import Cache
@@ -15,14 +17,16 @@ from compound_drift.base.places import HOME
 from compound_drift.meaning import hub
 from compound_drift.meaning.adapting import adapt
 from compound_drift.meaning.judge import reading
+from compound_drift.meaning.judge.doubt import in_doubt
 from compound_drift.meaning.judge.labelled import TRAINING, read_labelled
 from compound_drift.meaning.judge.network import FOCUS, LAYERS, Network, views
 from compound_drift.meaning.judge.scoring import scores
-from compound_drift.meaning.judge.trained import SHIPPED, TrainedJudge
+from compound_drift.meaning.judge.trained import SHIPPED, WEIGHTS, TrainedJudge
 from compound_drift.meaning.judge.windows import COMPOUND, PADDING, WIDTH, passages, windows
 from compound_drift.show.runner import execute, private_kernel
 
 RESERVED = Path(__file__).parents[2] / "shared/data/uses/reserved.txt"
+EARLIER = Path(__file__).parent / "released/9ad0664/models"
 # Written for these tests, with compounds that the judge was not trained on.
 LITERAL = [
     "The gardener spread two barrows of manure from the [compost heap] over the bean rows.",
@@ -187,19 +191,103 @@ def test_the_shipped_judge_is_small_and_was_trained_on_the_data_that_is_kept():
     assert scores(TrainedJudge().held_out())["within"] > 0.92
 
 
-@pytest.mark.skipif(not RESERVED.is_file(), reason="the reserved compounds are not in ../shared")
-def test_no_reserved_compound_is_in_the_training_texts_in_any_spelling():
-    def stems(text):
-        text = re.sub(r"['’]s\b", "", text.lower())
-        for variant, usual in {"our": "or", "tre": "ter", "grey": "gray", "disk": "disc", "teeth": "tooth"}.items():
-            text = text.replace(variant, usual)
-        words = re.findall("[a-z]+", text)
-        return [re.sub("ies$", "y", re.sub("men$", "man", word)).removesuffix("s").removesuffix("e") for word in words]
+def stems(text):
+    text = re.sub(r"['’]s\b", "", text.lower())
+    for variant, usual in {"our": "or", "tre": "ter", "grey": "gray", "disk": "disc", "teeth": "tooth"}.items():
+        text = text.replace(variant, usual)
+    words = re.findall("[a-z]+", text)
+    return [re.sub("ies$", "y", re.sub("men$", "man", word)).removesuffix("s").removesuffix("e") for word in words]
 
-    pairs = {tuple(stems(line)) for line in RESERVED.read_text().splitlines()}
-    closed = {stems(line.replace(" ", ""))[0] for line in RESERVED.read_text().splitlines()}
-    assert len(pairs) > 280
-    uses = read_labelled()
-    for text in uses["before"] + uses["match"] + uses["after"]:
-        words = stems(text)
-        assert not (closed.intersection(words) or pairs.intersection(zip(words, words[1:], strict=False))), text
+
+def spellings(expression):
+    return {"".join(stems(expression)), *stems(re.sub("[ -]", "", expression))}
+
+
+def with_reserved(uses, reserved):
+    """The compounds of the uses that are of a reserved expression, or whose text has a reserved compound or phrase.
+
+    A single word, such as "head" or "part", may stand in another's context, where it has no label.
+    """
+    every = set().union(*map(spellings, reserved))
+    longer = set().union(*(spellings(expression) for expression in reserved if " " in expression))
+    found = []
+    for use in uses.itertuples():
+        words = stems(use.before + use.match + use.after)
+        runs = {"".join(words[start : start + length]) for start in range(len(words)) for length in range(1, 5)}
+        if every & (spellings(use.compound) | spellings(use.match)) or longer & runs:
+            found.append(use.compound)
+    return found
+
+
+def test_a_reserved_word_compound_or_phrase_is_caught_in_any_spelling():
+    caught = table("Two [pipe-lines].", "An [oil can] in the dark.", "A [tin cup] on the backbones.", "[Tanks] came.")
+    uses = pd.concat([caught, table("An [ink pot] by the tank.")])
+    assert with_reserved(uses, ["pipeline", "in the dark", "back bone", "tank"]) == caught["compound"].tolist()
+
+
+@pytest.mark.skipif(not RESERVED.is_file(), reason="the reserved expressions are not in ../shared")
+def test_nothing_reserved_is_in_the_training_uses():
+    reserved = RESERVED.read_text().splitlines()
+    assert len(reserved) > 280 and with_reserved(read_labelled(), reserved) == []
+
+
+def test_the_sources_are_counted_rightly():
+    listed = pd.read_csv(TRAINING.with_name("sources.csv"), index_col="source")["uses"]
+    assert listed.to_dict() == read_labelled()["source"].value_counts().to_dict()
+
+
+def test_the_second_reading_tells_plain_sentences_apart_by_the_mask_alone():
+    judge, uses = TrainedJudge(), table(*LITERAL, *FIGURATIVE)
+    judged = judge(uses)
+    second = judge.second_reading(uses, judged)
+    assert (second[:3] < 0.5).all() and (second[3:] > 0.5).all()
+    # One use of each compound, so that no neighbour is chosen by the compound's vector.
+    vectors, weights = judged.vectors[:3].copy(), load_file(SHIPPED / WEIGHTS)
+    vectors[:, :768] = 0
+    logits = vectors[:, 768:].astype(float) @ weights["context.weight"][0] + weights["context.bias"]
+    intercept, slope, _ = judge.description["context"]
+    alone = judge.second_reading(uses.head(3), judged._replace(vectors=vectors))
+    np.testing.assert_allclose(alone, expit(intercept + slope * logits))
+    assert len(judge.second_reading(uses.head(0), judge(uses.head(0)))) == 0
+
+
+def test_a_judge_with_four_full_layers_and_no_second_reading_answers_as_it_did(monkeypatch):
+    monkeypatch.setattr("compound_drift.meaning.judge.network.fastest_type", lambda: torch.float32)
+    reading.load.cache_clear()
+    judge, uses = TrainedJudge(EARLIER), table(*LITERAL, *FIGURATIVE)
+    judged = judge(uses)
+    reading.load.cache_clear()
+    np.testing.assert_allclose(judged.figurative, [0.0269, 0.0242, 0.0162, 0.9522, 0.9878, 0.9699], atol=1e-3)
+    assert np.isnan(judge.second_reading(uses, judged)).all()
+
+
+@pytest.mark.parametrize(
+    ("second", "expected"),
+    [
+        ([1.0] * 15, False),
+        ([0.7] * 15, False),  # beside a first reading of 1, the disagreement is 0.3
+        ([0.6] * 15, True),
+        ([0.5] * 5 + [1.0] * 10, True),  # 0.17 overall, and 0.5 in the earliest third
+        ([1.0] * 10 + [0.5] * 5, True),
+        ([1.0] * 5 + [0.5] * 5 + [1.0] * 5, False),
+        ([0.6] * 5 + [1.0] * 10, False),
+        ([np.nan] * 15, False),
+        ([np.nan] * 11 + [0.0] * 4, False),
+        ([np.nan] * 10 + [0.0] * 5, True),
+    ],
+)
+def test_doubt_by_hand(second, expected):
+    order = np.random.default_rng(0).permutation(15)
+    assert in_doubt(1900 + order, np.ones(15), np.array(second)[order]) is expected
+
+
+def test_doubt_needs_no_years_and_no_uses():
+    undated, guesses = np.full(6, np.nan), np.full(6, 0.5)
+    assert in_doubt(undated, guesses, guesses) and not in_doubt(undated, np.ones(6), np.ones(6))
+    assert not in_doubt(*np.empty((3, 0)))
+
+
+def test_doubt_is_rare_on_held_out_compounds_and_marks_misread_ones():
+    compounds = definitions("models/judge").by_compound(TrainedJudge().held_out())
+    misread = (compounds["accuracy"] < 0.75).groupby(compounds["in doubt"]).mean()
+    assert compounds["in doubt"].mean() < 0.2 and misread[True] > 2.5 * misread[False]

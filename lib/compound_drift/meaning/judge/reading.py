@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 VERSION = 1  # of the windows and the network, which decide what the cache holds
 CHUNK = 192
-FULL_LAYERS = 4
+FULL_LAYERS = 5  # in a judge that is trained now
 _loading = Lock()
 
 
@@ -33,8 +33,11 @@ def load(adapters: Path | None, digest: str = "") -> "Network":
 
     if adapters is None:
         return Network(hub.MULTILINGUAL, LAYERS, fastest_type())
-    network = Network(hub.ENGLISH, FULL_LAYERS, fastest_type())
-    network.merge(load_file(adapters))
+    weights = load_file(adapters)
+    # The adapters begin where the layers that read the whole window end, and earlier judges had fewer of those.
+    full_layers = min(int(name.split(".")[0]) for name in weights if name.endswith(".a"))
+    network = Network(hub.ENGLISH, full_layers, fastest_type())
+    network.merge(weights)
     return network
 
 
