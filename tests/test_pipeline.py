@@ -203,7 +203,9 @@ def test_the_2024_study_has_its_papers_slices_and_classes(tmp_path, monkeypatch)
     # The last two compounds never occur, and only the authors' rules pass over the closed spelling.
     written = [f"x/V m{i}/N h{i}/N y{i % 2}/V | m{i}/N y0/V | h{i}/N x/V | m{i}h{i}/N" for i in range(10)]
     sentences = list(map(sentence, "|".join(written).split("|")))
-    corpus = write_corpus(tmp_path, [Text(year, sentences) for year in (1815, 1835, 2005)], "ccoha-zip")
+    corpus = write_corpus(
+        tmp_path, [Text(year, [*sentences, sentence(f"n{year}/V")]) for year in (1815, 1835, 2005)], "ccoha-zip"
+    )
     (tmp_path / "r.csv").write_text("compound,compound_mean\n" + "".join(f"m{i} h{i},{i % 2}\n" for i in range(12)))
     scoring = scoring_of(set_up(study="ccoha-2024", corpus=corpus, ratings=tmp_path / "r.csv", jobs=1))
     counts = scoring.features.side_table("occurrences").groupby(["granularity", "slice"])["occurrences"].sum()

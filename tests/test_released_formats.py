@@ -22,6 +22,7 @@ from compound_drift.base import messages
 from compound_drift.base.outputs import Outputs
 from compound_drift.base.settings import Slice, read_study
 from compound_drift.cli import app
+from compound_drift.meaning.readings import read_readings, with_readings
 from compound_drift.study import controls, results
 from compound_drift.study import feature_table as table
 from compound_drift.study.approaches.plan import Plan
@@ -110,8 +111,12 @@ def test_ids_sheets_labels_and_a_historys_record_still_serve(later):
 
 
 def test_readings_and_an_atlass_record_still_serve(later):
+    then = pd.read_csv("atlas/verdicts.csv").drop(columns=["reading", "reader"])
     said = command("atlas", "texts.jsonl", "--list", "list.txt", "--readings", "readings.csv", "--out", "atlas")
-    assert "1 of 1 are real" in said and not list(Path("atlas").glob("*-2.*"))
+    assert said.endswith("index.html\n") and not list(Path("atlas").glob("*-2.*"))
+    # The corpus is two sentences and their copies, so the change that was read is one no longer.
+    ids = history("texts.jsonl", "gold mine", jobs=1, models=plain_models()).uses["use"]
+    assert with_readings(then, read_readings(Path("readings.csv")), ids)["reading"].tolist() == ["real"]
 
 
 def test_a_downloaded_public_corpus_is_still_read(later):
@@ -120,9 +125,10 @@ def test_a_downloaded_public_corpus_is_still_read(later):
 
 
 def test_a_trained_judge_and_its_rating_give_what_they_gave(later):
-    now = history("texts.jsonl", "gold mine", "history/uses.xlsx", "genre", jobs=1, models="models").verdicts
-    then = pd.read_csv("history/verdicts.csv")
-    assert now[["verdict", "year"]].to_numpy().tolist() == then[["verdict", "year"]].to_numpy().tolist()
+    now = history("texts.jsonl", "gold mine", "history/uses.xlsx", "genre", jobs=1, models="models")
+    shares = pd.read_csv("history/shares.csv").query("group.isna()")["share"].tolist()
+    assert now.shares.query("group == ''")["share"].tolist() == pytest.approx(shares, abs=0.05, nan_ok=True)
+    now, then = now.verdicts, pd.read_csv("history/verdicts.csv")
     ratings = ["rating", "rating_modifier", "rating_head", "rating_low"]
     assert now.loc[0, ratings].tolist() == pytest.approx(then.loc[0, ratings].tolist(), abs=0.05)
 

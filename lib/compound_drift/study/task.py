@@ -110,6 +110,8 @@ def task_of(setup: Setup, features: Features, listed: Ratings | None, need_class
         notice(f"{error} Going on without the ratings.")
         return task_of(setup, features, replace(listed, table=listed.table * float("nan")))
     with_text, settings = features.side_table("slices").query("tokens > 0"), setup.study.classification
+    if not (with_text["granularity"] == "coarse").any():
+        raise StudyError("No coarse slice has any text. Set `coarse_start` under [slices] to an earlier year.")
     last = {name: int(with_text.loc[with_text["granularity"] == name, "slice"].max()) for name in GRANULARITIES}
     return Task(
         classes, Protocol(settings.folds, settings.repeats, setup.study.fold_seed, settings.solver), last, listed
