@@ -26,7 +26,7 @@ class Pinned:
         except Exception as error:  # each transport has errors of its own
             raise StudyError(
                 f"The encoder {self.name} could not be downloaded ({shorten(str(error), 200, placeholder=' …')}). "
-                "docs/judge.md says how to bring it to a machine without a network."
+                "docs/performance.md says how to bring it to a machine without a network."
             ) from error
 
 

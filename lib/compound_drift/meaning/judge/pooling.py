@@ -27,7 +27,7 @@ def directions(vectors: np.ndarray) -> np.ndarray:
 
 
 def evidence(logits: np.ndarray, vectors: np.ndarray) -> np.ndarray:
-    """For each of the two logits and each of a compound's uses: 1, the logit, and how far its neighbours pull it."""
+    """For each column of logits and each of a compound's uses: 1, the logit, and how far its neighbours pull it."""
     unit, pulls = directions(vectors), np.zeros(logits.shape)
     count = min(NEIGHBOURS, len(unit))
     for start in range(0, len(unit), BLOCK):

@@ -54,7 +54,8 @@ class TrainedJudge:
     def held_out(self) -> pd.DataFrame:
         """Each training use, judged by a judge that was trained in the same way without its compound.
 
-        The columns are `compound`, `year`, `document`, `label`, `figurative` and `other`.
+        The columns are `compound`, `year`, `document`, `label`, `figurative` and `other`, and `context` if the judge
+        has a second reading. A year may be missing.
         """
         return pd.read_parquet(self.folder / HELD_OUT)
 
