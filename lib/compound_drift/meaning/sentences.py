@@ -12,7 +12,7 @@ from compound_drift.meaning.confounders import EXPLAINED, NOT_CHECKED
 from compound_drift.meaning.verdicts import CHECKED, LABELLED, LOPSIDED, MODEL
 
 BASES = {MODEL: "by the model alone", LABELLED: "by the model and your labels", CHECKED: "checked by your blind labels"}
-DOUBT = "the verdict is in doubt, since two ways of reading the uses disagree"
+DOUBT = "the verdict is in doubt, since two ways of reading the uses disagree or are unsure"
 SINGLE_YEAR = "one side of the date is a single year"
 WHY_NOT = {
     change.SMALL: "is too small to call a change",
