@@ -1,3 +1,6 @@
+from functools import partial
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,10 +8,16 @@ from scipy.linalg import null_space
 from scipy.optimize import approx_fprime
 from scipy.stats import multivariate_normal, spearmanr
 
+from compound_drift.base import messages
+from compound_drift.meaning.judge.trained import TrainedJudge
 from compound_drift.study import feature_table as table
+from compound_drift.study.approaches.plan import ROWS
 from compound_drift.study.evaluation import predictor, regression, summaries
 from compound_drift.study.evaluation.crossval import Protocol
-from compound_drift.study.scoring import summarise
+from compound_drift.study.features import Features
+from compound_drift.study.scoring import Scoring, summarise
+from compound_drift.study.setup import set_up
+from compound_drift.study.task import MEANS, Task
 
 PROTOCOL = Protocol(folds=5, repeats=2, seed=0)
 SHAPES = ("level", "trend", "latest")
@@ -145,3 +154,34 @@ def test_summaries_by_hand():
     ]
     weighted = summarise(table.concat([features, *rates]), "full")
     assert weighted["ppmi", "comp-head", "level"]["a b"] == pytest.approx((0.1 + 0.2 + 2 * 0.6) / 4)
+
+
+def test_the_predictor_does_without_the_judges_reading_of_a_compound_that_it_was_trained_on(tmp_path):
+    judge = TrainedJudge()
+    trained_on = [name for name in judge.held_out()["compound"].unique() if name.count(" ") == 1][:45]
+    names = [*trained_on, *(f"plain thing{letter * count}" for letter in "abcde" for count in range(1, 10))]
+    _, ratings, classes = (each.set_axis(names) for each in made_up(signal=2))
+    # The judge knows the ratings of its own compounds by heart, and nothing of the others.
+    known = ratings.where(ratings.index.isin(trained_on), np.random.default_rng(1).normal(size=90)).to_numpy()
+    shared = {"granularity": "coarse", "estimate": "within"}
+    noise = np.random.default_rng(2).normal(size=90)
+    rows = {
+        "figurative": table.rows({("share", "comp", ""): known}, names, 1900, approach="figurative", **shared),
+        "probes": table.rows(
+            {("uses", "comp", ""): known, ("words", "comp", ""): noise}, names, 1900, approach="probes", **shared
+        ),
+    }
+    setup = set_up(cache=tmp_path, jobs=1)
+    pieces = {
+        name: setup.cache.piece("rows", name, lambda folder, own: table.write_parquet(own, folder / ROWS), own)
+        for name, own in rows.items()
+    }
+    for piece in pieces.values():
+        piece.finish()
+    targets = pd.DataFrame({"compound": names, "retained": True, "class_compound": classes.to_numpy()})
+    listed = SimpleNamespace(table=pd.DataFrame(dict.fromkeys(MEANS, ratings)))
+    task = Task(targets.assign(class_modifier="", class_head=""), PROTOCOL, {}, listed)
+    features = Features({name: partial(pieces.get, name) for name in pieces}, {}, {})
+    assert spearmanr(known, ratings)[0] > 0.5
+    assert Scoring(setup, features, task).predictors["full", "compound"].figures["spearman"] < 0.2
+    assert any("trained on 45 of the rated compounds" in said for said in messages.said)

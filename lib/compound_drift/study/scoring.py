@@ -10,6 +10,8 @@ import pandas as pd
 
 from compound_drift.base.cache import Piece
 from compound_drift.study.approaches import registry
+from compound_drift.study.approaches.figurative import unseen
+from compound_drift.study.approaches.figurative.shares import FigurativeShares
 from compound_drift.study.evaluation import graded, predictor, selection, summaries
 from compound_drift.study.evaluation.crossval import Scores, classify
 from compound_drift.study.feature_table import Signal, matching
@@ -75,8 +77,11 @@ def _summaries(features: list[Piece], version: str) -> pd.DataFrame:
     return summarise(read_rows(features), version).T.reset_index()
 
 
-def _predict(folder: Path, summarised: Piece, ratings: pd.Series, task: Task, rating: str, bootstraps: int) -> None:
+def _predict(
+    folder: Path, summarised: Piece, ratings: pd.Series, task: Task, rating: str, bootstraps: int, seen: list[str]
+) -> None:
     candidates = pd.read_parquet(summarised.folder / TABLE).set_index(summaries.PARTS).T
+    candidates = unseen.without_judge(candidates, seen)
     classes = task.classes.set_index("compound")[f"class_{rating}"]
     predictor.evaluate(candidates.reindex(ratings.index), ratings, classes, task.protocol, bootstraps).save(folder)
 
@@ -205,12 +210,14 @@ class Scoring:
         if task.rated is None:
             return {}
         rows, retained = tuple(self._rows.values()), task.classes.query("retained")["compound"]
+        is_judged = any(isinstance(each, FigurativeShares) for each in self.features.approaches)
+        seen = unseen.seen_by_judge(list(retained), self.setup.models.judge) if is_judged else []
         for version in predictor.VERSIONS:
             summarised = self._piece("summaries", (summaries.VERSION, version), rows, _summaries, rows, version)
             for rating in task.ratings:
                 means = task.rated[f"{rating}_mean"].reindex(retained).dropna()
-                key = (predictor.VERSION, task.key(rating), means.to_dict(), bootstraps)
-                arguments = (summarised, means, task, rating, bootstraps)
+                key = (predictor.VERSION, task.key(rating), means.to_dict(), bootstraps, seen)
+                arguments = (summarised, means, task, rating, bootstraps, seen)
                 pieces[version, rating] = self.setup.cache.piece(
                     "predictor", key, _predict, *arguments, needs=(summarised,)
                 )

@@ -14,6 +14,7 @@ from compound_drift.meaning.judged import JudgedUses
 from compound_drift.meaning.models import Models
 from compound_drift.meaning.rating import probes
 from compound_drift.meaning.rating.scale import COVERAGE, TOP
+from compound_drift.meaning.rating.seen import are_among
 from compound_drift.text.language import get_language
 
 NAMES = dict(zip(RATINGS, ("rating", "rating_modifier", "rating_head"), strict=True))
@@ -34,10 +35,8 @@ NOTE = (
 
 def seen_in_training(compounds: Sequence[str], models: Models) -> list[str]:
     """For each compound, a key of SEEN. Any spelling counts."""
-    taught = {name.replace(" ", ""): "model-labelled" for name in models.probes.taught()}
-    known = taught | {name.replace(" ", ""): "fitted" for name in models.scales.compounds}
-    spellings = (sorted(get_language("en").compound(name).wholes) for name in compounds)
-    return [next((known[whole] for whole in wholes if whole in known), "no") for wholes in spellings]
+    fitted, taught = are_among(compounds, models.scales.compounds), are_among(compounds, models.probes.taught())
+    return np.select([fitted, taught], ["fitted", "model-labelled"], "no").tolist()
 
 
 def _sentence(row: dict[str, Any]) -> str:
