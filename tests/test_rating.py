@@ -1,6 +1,9 @@
 """The shipped rating: its encoder, its inputs, its interval, and its place in a history and in a study."""
 
+import shutil
+from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +12,7 @@ from history_uses import PlainProbes, ReadingJudge, plain_models, sizes_of, turn
 from notebook_code import definitions
 from safetensors.numpy import load_file
 from scipy.special import expit
+from sklearn.linear_model import Ridge
 
 from compound_drift.base.messages import StudyError
 from compound_drift.base.places import HOME
@@ -20,15 +24,18 @@ from compound_drift.meaning.models import Models, load_models
 from compound_drift.meaning.rating import columns as rating
 from compound_drift.meaning.rating import probes, words
 from compound_drift.meaning.rating.scale import Scale, Scales
+from compound_drift.meaning.rating.seen import are_among
 from compound_drift.show.history.page import sentences
 from compound_drift.study.approaches.figurative import probes as features
-from compound_drift.study.approaches.plan import Comparison
+from compound_drift.study.approaches.plan import ROWS, Comparison
 from compound_drift.study.evaluation.crossval import Protocol
 from compound_drift.study.feature_table import matching
 from compound_drift.text.language import get_language
 
 refitting = definitions("models/rating")
 RESERVED = HOME.parent / "shared" / "data" / "uses" / "reserved.txt"
+RELEASED = Path(__file__).parent / "released"
+LABELLED = pd.read_csv(HOME / "data" / "ratings" / "model_labelled.tsv", sep="\t", index_col="compound")
 
 
 def rated(uses, compounds=None, models=None, **options):
@@ -60,11 +67,11 @@ def test_the_encoder_agrees_with_the_library():
 
 
 def test_the_words_alone_tell_a_plain_compound_from_an_opaque_one_that_training_lacked():
-    names = ["goose flesh", "library book", "x" * 30 + " é"]
+    names = ["cock horse", "library book", "x" * 30 + " é"]
     assert not set(names) & set((probes.SHIPPED / probes.TAUGHT).read_text().splitlines())
     found = probes.Probes().from_words(names)
     assert np.isfinite(found).all(axis=None)
-    assert found.loc["library book", "words_compound"] > found.loc["goose flesh", "words_compound"] + 1
+    assert found.loc["library book", "words_compound"] > found.loc["cock horse", "words_compound"] + 1
 
 
 def test_inputs_are_of_the_latest_uses_and_few_of_one_document():
@@ -84,6 +91,27 @@ def test_a_rating_and_its_interval_by_hand():
     np.testing.assert_allclose(fitted.predict(inputs), [2.5, 5 * expit(1.5)])
     low, high = fitted.interval(inputs)
     np.testing.assert_allclose([low[0], high[0], high[1]], [1.5, 3.5, 5])
+    low, high = replace(fitted, stretch=[1, 1, 1.5, 1, 1]).interval(inputs)
+    np.testing.assert_allclose([low[0], high[0]], [1, 4])
+
+
+def test_a_stretch_by_hand():
+    # With 20 compounds at a knot and one more, 0.9 × 21 must be within it. A knot with none gets the worst miss.
+    predicted, misses = pd.Series([0.5] * 20 + [4.5] * 20), np.r_[1:21, 31:51]
+    assert refitting.stretches(predicted, misses) == pytest.approx([19, 50, 50, 50, 49])
+    # A compound's second row is no second compound.
+    assert refitting.stretches(pd.concat([predicted] * 2), np.tile(misses, 2)) == pytest.approx([19, 50, 50, 50, 49])
+
+
+def test_held_out_intervals_hold_along_the_scale_where_errors_peak_in_the_middle():
+    random = np.random.default_rng(0)
+    logits = random.uniform(-2.5, 2.5, 3000)
+    centres = 5 * expit(logits)
+    rated = pd.Series(centres + random.normal(0, 0.05 + np.exp(-((centres - 2.5) ** 2) / 1.5))).clip(0, 5)
+    inputs = pd.DataFrame(dict.fromkeys(probes.WORDS + probes.USES, 2.5 + logits)).assign(uses=20)
+    rows = refitting.held_out([inputs], rated, pd.Series("", rated.index), Protocol(3, 1, 0))
+    coverage = refitting.along_the_scale(rows.assign(rating="compound"))["coverage"]
+    assert len(coverage) == 5 and coverage.min() > 0.86
 
 
 def test_held_out_intervals_cover_nine_in_ten_and_widen_with_few_uses():
@@ -123,7 +151,10 @@ def test_a_history_has_ratings_with_their_period_and_says_what_training_saw():
 
 
 def test_any_spelling_of_a_fitted_compound_is_flagged():
-    assert rating.seen_in_training(["goldmine", "gold-mines", "crocodile tears"], Models()) == ["fitted"] * 3
+    assert (
+        rating.seen_in_training(["goldmine", "gold-mines", "crocodile tears", "gray matter"], Models())
+        == ["fitted"] * 4
+    )
 
 
 def test_german_gets_no_rating_and_is_told_why():
@@ -166,10 +197,68 @@ def test_a_study_gets_each_slices_mean():
     ]
 
 
-def test_the_probes_were_taught_no_compound_that_a_study_here_is_scored_on():
-    taught = pd.read_csv(HOME / "data" / "ratings" / "model_labelled.tsv", sep="\t")["compound"].tolist()
-    assert taught == (probes.SHIPPED / probes.TAUGHT).read_text().splitlines()
+def test_a_closed_compound_is_read_as_its_two_words():
+    closed = LABELLED.index[LABELLED["source"] == "dictionary-closed"].drop(["may fly", "may pole"])  # are refused
+    parts = [get_language("en").constituents(name.replace(" ", "")) for name in closed]
+    assert parts == [tuple(name.split()) for name in closed]
+    first, *others = words.word_vectors(("sand pit", "sandpit", "Sand-pit"))
+    assert len(first) == sum(words.BLOCKS.values()) and (first == others).all()
+
+
+def test_every_spelling_is_in_one_fold():
+    assert len(set(probes.folds_of(["grey area", "Gray-areas", "greyarea"]))) == 1
+    assert set(probes.folds_of(LABELLED.index)) == set(range(probes.FOLDS))
+
+
+def test_a_ridge_regression_agrees_with_the_library():
+    x, y = np.split(np.random.default_rng(0).normal(2, size=(30, 8)), [5], axis=1)
+    weight, bias = refitting.ridge(x, y, 3)
+    np.testing.assert_allclose(x @ weight.T + bias, Ridge(3).fit(x, y).predict(x))
+
+
+def test_a_studys_guesses_do_not_depend_on_what_the_probes_were_taught_of_its_compounds(tmp_path, monkeypatch):
+    names, judge, random = LABELLED.index[::100], ReadingJudge(), np.random.default_rng(0)
+    vectors = pd.DataFrame(random.normal(size=(len(names), 60)), names)
+    uses = pd.concat([uses_of([(1900, "literal")], name) for name in names], ignore_index=True).assign(other=0.0)
+    monkeypatch.setattr(probes, "word_vectors", lambda compounds: vectors.loc[list(compounds)].to_numpy())
+    monkeypatch.setattr(features.sample, "read_sample", lambda *_: (uses, vectors.to_numpy()))
+
+    def guesses(ratings):
+        weights = refitting.trained("words", vectors, [60], ratings) | refitting.trained("uses", vectors, [60], ratings)
+        (tmp_path / probes.PROBES).write_bytes(probes.as_stored(weights, judge))
+        corpus, models = SimpleNamespace(names=list(names), equal=None), Models(judge, probes.Probes(tmp_path))
+        features._write(tmp_path, corpus, tmp_path, [Comparison("coarse", (Slice(1900, 1919),))], models)
+        own = pd.read_parquet(tmp_path / ROWS).query("compound == @names[7]")["value"].tolist()
+        return own, models.probes.from_words([names[7]]).to_numpy()
+
+    ratings = LABELLED.loc[names, refitting.COLUMNS]
+    altered = ratings.copy()
+    altered.iloc[7] += 5
+    (held_out, taught), (held_out_again, taught_again) = guesses(ratings), guesses(altered)
+    assert len(held_out) == 6 and held_out == held_out_again and (taught_again > taught + 0.1).all()
+
+
+def test_probes_and_scales_of_earlier_releases_give_what_they_gave(tmp_path):
+    folder = shutil.copytree(RELEASED / "9ad0664" / "models", tmp_path / "models")
+    shutil.copy(RELEASED / "821e14e" / "models" / probes.PROBES, folder)
+    earlier = load_models(folder)
+    earlier.probes.check(earlier.judge)
+    inputs = earlier.probes.from_words(["goose flesh"]).assign(**dict.fromkeys(probes.USES, np.nan), uses=0)
+    scale = earlier.scales.by_rating["compound"]
+    found = np.r_[scale.predict(inputs), *scale.interval(inputs)]
+    assert found == pytest.approx([1.804, 0.209, 3.398], abs=0.001)  # as that release computed them
+
+
+def test_probes_that_cannot_hold_compounds_out_say_so():
+    earlier = probes.Probes(RELEASED / "9ad0664" / "models", held_out=True)
+    with pytest.raises(StudyError, match="cannot hold a study's compounds out"):
+        earlier.apply("uses", np.zeros((1, words.WIDTH)), ["red tape"])
+
+
+def test_the_probes_were_taught_no_compound_that_they_or_a_study_here_are_scored_on():
+    taught = probes.Probes().taught()
+    assert taught == LABELLED.query("held_out == 0").index.tolist()
+    assert not any(are_among(LABELLED.query("held_out == 1").index, taught))
     scored = [*Scales.load().compounds, *pd.read_csv(HOME / "data" / "demo" / "ratings.tsv", sep="\t")["compound"]]
     scored += RESERVED.read_text().splitlines() if RESERVED.exists() else []
-    spellings = {whole for name in scored for whole in get_language("en").compound(name).wholes}
-    assert not spellings & {name.replace(" ", "") for name in taught}
+    assert not any(are_among(LABELLED.index, scored))

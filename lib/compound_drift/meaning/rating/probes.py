@@ -1,9 +1,11 @@
 """Two linear probes that guess the three ratings, one from a compound's words and one from its uses.
 
-They are trained on model-labelled ratings of compounds that people have not rated.
+They are trained on model-labelled ratings. Each is also stored as trained without each of FOLDS parts of those, so that
+any compound can be guessed by probes that have not seen it.
 """
 
-from collections.abc import Sequence
+import zlib
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,10 +21,12 @@ from compound_drift.meaning.evidence import is_other, units
 from compound_drift.meaning.judge.protocol import Judge
 from compound_drift.meaning.judge.trained import DESCRIPTION, TrainedJudge
 from compound_drift.meaning.rating.words import ENCODER, WIDTH, word_vectors
+from compound_drift.text.language import get_language
 
 SHIPPED = Path(__file__).with_name("shipped")
 PROBES, TAUGHT = "probes.safetensors", "taught.txt"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+FOLDS = 10
 WORDS, USES = ([f"{probe}_{rating}" for rating in RATINGS] for probe in ("words", "uses"))
 MOST_USES, MOST_OF_A_DOCUMENT = 20, 3
 
@@ -31,16 +35,23 @@ class OtherJudge(StudyError):
     """The probes learnt from another judge's vectors."""
 
 
+def folds_of(compounds: Iterable[str]) -> np.ndarray:
+    """Each compound's fold. It goes by the two initials, which gray area, grey-areas and greyarea share."""
+    initials = (modifier[:1] + head[:1] for modifier, head in map(get_language("en").constituents, compounds))
+    return np.array([zlib.crc32(pair.encode()) % FOLDS for pair in initials], int)
+
+
 @dataclass(frozen=True)
 class Probes:
     """The shipped probes, or those that notebooks/models/rating.ipynb wrote."""
 
     folder: Path = SHIPPED
+    held_out: bool = False  # whether each compound is guessed by the probes that were trained without its fold
 
     @property
-    def key(self) -> tuple[str, str]:
+    def key(self) -> tuple[str, str, bool]:
         """All that decides their guesses, but the judge and the text."""
-        return ENCODER.revision, file_digest(self.folder / PROBES)
+        return ENCODER.revision, file_digest(self.folder / PROBES), self.held_out
 
     def taught(self) -> list[str]:
         """The compounds that they were trained on."""
@@ -64,20 +75,36 @@ class Probes:
 
     def from_words(self, compounds: Sequence[str]) -> pd.DataFrame:
         """WORDS, by compound."""
-        guesses = self._applied("words", word_vectors(tuple(compounds)))
+        guesses = self.apply("words", word_vectors(tuple(compounds)), compounds)
         return pd.DataFrame(guesses, pd.Index(compounds, name="compound"), WORDS)
 
     def from_uses(self, uses: pd.DataFrame, vectors: np.ndarray, judge: Judge) -> pd.DataFrame:
         """Judged uses with their USES, less names and false matches. `vectors` are the judge's, row for row."""
         self.check(judge)
         # The second half of a vector is the mask's, which adds nothing here.
-        guesses = self._applied("uses", vectors[:, :WIDTH])
+        guesses = self.apply("uses", vectors[:, :WIDTH], list(uses["compound"]))
         uses = uses.assign(**dict(zip(USES, guesses.T, strict=True)))
         return uses[~is_other(uses)]
 
-    def _applied(self, probe: str, vectors: np.ndarray) -> np.ndarray:
+    def apply(self, probe: str, vectors: np.ndarray, compounds: Sequence[str]) -> np.ndarray:
+        """The three guesses of the probe `words` or `uses` for each vector. `compounds` go row for row."""
         weights = load_file(self.folder / PROBES)
-        return vectors.astype(float) @ weights[f"{probe}.weight"].T + weights[f"{probe}.bias"]
+
+        def guesses(name: str, rows: np.ndarray) -> np.ndarray:
+            weight = weights[f"{name}.weight"]
+            return rows[:, : weight.shape[1]].astype(float) @ weight.T + weights[f"{name}.bias"]
+
+        if not self.held_out:
+            return guesses(probe, vectors)
+        if f"{probe}.0.weight" not in weights:
+            raise StudyError(
+                f"The probes in {self.folder} are of an earlier release, and cannot hold a study's compounds out. "
+                "Train them again with notebooks/models/rating.ipynb."
+            )
+        found, folds = np.empty((len(vectors), len(RATINGS))), folds_of(compounds)
+        for fold in range(FOLDS):
+            found[folds == fold] = guesses(f"{probe}.{fold}", vectors[folds == fold])
+        return found
 
 
 def as_stored(weights: dict[str, np.ndarray], judge: Judge) -> bytes:

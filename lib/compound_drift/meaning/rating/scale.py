@@ -12,10 +12,11 @@ from scipy.special import expit
 from compound_drift.base.messages import StudyError
 from compound_drift.meaning.rating.probes import SHIPPED, USES, WORDS
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FILE = "rating.json"
 TOP = 5  # of the scale, which starts at 0
 COVERAGE = 0.9
+KNOTS = (0.5, 1.5, 2.5, 3.5, 4.5)  # the places on the scale at which an interval is calibrated
 
 
 def centred_guesses(inputs: pd.DataFrame) -> np.ndarray:
@@ -32,11 +33,12 @@ def variance_terms(inputs: pd.DataFrame, predicted: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Scale:
-    """rating = TOP × logistic(intercept + weights · guesses), give or take the root of spread · variance terms."""
+    """rating = TOP × logistic(intercept + weights · guesses), give or take stretch × √(spread · variance terms)."""
 
     intercept: float
     weights: list[float]
     spread: list[float]
+    stretch: Sequence[float] = (1.0,) * len(KNOTS)  # at each of KNOTS; version 1 had none
 
     def predict(self, inputs: pd.DataFrame) -> np.ndarray:
         """A rating for each row of `probes.inputs`."""
@@ -45,7 +47,7 @@ class Scale:
     def interval(self, inputs: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         """Where the raters' mean lies, with probability COVERAGE."""
         predicted = self.predict(inputs)
-        half = np.sqrt(variance_terms(inputs, predicted) @ self.spread)
+        half = np.interp(predicted, KNOTS, self.stretch) * np.sqrt(variance_terms(inputs, predicted) @ self.spread)
         return (predicted - half).clip(0, TOP), (predicted + half).clip(0, TOP)
 
 
@@ -65,6 +67,6 @@ class Scales:
     @classmethod
     def load(cls, folder: Path = SHIPPED) -> "Scales":
         stored = json.loads((folder / FILE).read_bytes())
-        if stored["version"] != FORMAT_VERSION:
-            raise StudyError(f"{folder} holds a rating model of version {stored['version']}, not {FORMAT_VERSION}.")
+        if stored["version"] > FORMAT_VERSION:
+            raise StudyError(f"{folder} holds a rating model of a later release; upgrade compound-drift.")
         return cls({rating: Scale(**scale) for rating, scale in stored["models"].items()}, stored["compounds"])

@@ -1,4 +1,4 @@
-"""What a sentence encoder makes of a compound's two words, without any use of it."""
+"""What a sentence encoder makes of a compound's two words, apart and as one, without any use of it."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -17,6 +17,17 @@ LAYERS, HEADS, WIDTH = 12, 12, 768
 # Of a word. In so short a text MPNet has a bias for each distance between pieces, where longer ones share buckets.
 MOST_PIECES = 3
 BATCH = 256
+VERSION = 2  # of `word_vectors`
+# Its columns. New ones go last, since the probes of an earlier release read the first.
+BLOCKS = {
+    "the modifier in the compound": WIDTH,
+    "the head in the compound": WIDTH,
+    "cosines among these, each word alone and the whole": 6,
+    "how far the compound moves the modifier": WIDTH,
+    "how far the compound moves the head": WIDTH,
+    "cosines with the closed spelling": 3,
+}
+Pieces = tuple[int, ...]
 
 
 def _weights(prefix: str) -> dict[str, np.ndarray]:
@@ -70,30 +81,29 @@ def encode(texts: Sequence[Sequence[int]]) -> list[np.ndarray]:
     return [found[row] for row in range(len(texts))]
 
 
+def _row(states: dict[Pieces, np.ndarray], first: Pieces, last: Pieces, joined: Pieces) -> np.ndarray:
+    together, cut = states[first + last], 1 + len(first)
+    parts = together, states[joined], states[first], states[last], together[1:cut], together[cut:-1]
+    whole, closed, modifier, head, in_first, in_last = (part.sum(0) / np.linalg.norm(part.sum(0)) for part in parts)
+    cosines = whole @ modifier, whole @ head, modifier @ head, in_first @ modifier, in_last @ head, in_first @ in_last
+    closed_cosines = closed @ modifier, closed @ head, closed @ whole
+    return np.r_[in_first, in_last, cosines, in_first - modifier, in_last - head, closed_cosines]
+
+
 @lru_cache(16)  # new labels rate the same compounds again
 def word_vectors(compounds: tuple[str, ...]) -> np.ndarray:
-    """A row each: the modifier's and the head's vectors within the compound, and six cosines, with each word alone."""
+    """A row each, in the order of BLOCKS. A compound is read open and closed, however it was typed."""
     tokenizer = Tokenizer.from_file(ENCODER.file("tokenizer.json"))
     tokenizer.no_padding()
     start, end, unknown = (cast(int, tokenizer.token_to_id(piece)) for piece in ("<s>", "</s>", "[UNK]"))
-    pairs = [
-        [tuple(tokenizer.encode(word, add_special_tokens=False).ids[:MOST_PIECES] or [unknown]) for word in words]
-        for words in map(get_language("en").constituents, compounds)
+
+    def pieces(word: str, most: int = MOST_PIECES) -> Pieces:
+        return tuple(tokenizer.encode(word, add_special_tokens=False).ids[:most] or [unknown])
+
+    spellings = [
+        (pieces(modifier), pieces(head), pieces(modifier + head, 2 * MOST_PIECES))
+        for modifier, head in map(get_language("en").constituents, compounds)
     ]
-    texts = sorted({text for first, last in pairs for text in (first, last, first + last)})
+    texts = sorted({text for first, last, joined in spellings for text in (first, last, first + last, joined)})
     states = dict(zip(texts, encode([(start, *text, end) for text in texts]), strict=True))
-    rows = []
-    for first, last in pairs:
-        together, cut = states[first + last], 1 + len(first)
-        parts = together, states[first], states[last], together[1:cut], together[cut:-1]
-        whole, modifier, head, in_first, in_last = (part.sum(0) / np.linalg.norm(part.sum(0)) for part in parts)
-        cosines = (
-            whole @ modifier,
-            whole @ head,
-            modifier @ head,
-            in_first @ modifier,
-            in_last @ head,
-            in_first @ in_last,
-        )
-        rows.append(np.r_[in_first, in_last, cosines])
-    return np.array(rows)
+    return np.array([_row(states, *each) for each in spellings])

@@ -1,6 +1,7 @@
 """The two probes' guesses in each coarse slice, for a study's predictor."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -17,7 +18,7 @@ from compound_drift.study.approaches.plan import ROWS, Comparison, Plan
 from compound_drift.study.feature_table import Signal
 from compound_drift.text.compounds.joining import JoinedCorpus
 
-VERSION = 1
+VERSION = 2
 NAME = "probes"
 ROLES = ("comp", "modif", "head")
 
@@ -43,8 +44,10 @@ def _write(folder: Path, corpus: JoinedCorpus, judged: Path, comparisons: list[C
     uses, vectors = sample.read_sample(judged, corpus)
     rows = []
     if len(uses):
-        uses = models.probes.from_uses(uses, vectors, models.judge)
-        rows.append(probe_rows(uses, models.probes.from_words(corpus.names), comparisons, corpus.equal))
+        # The study's compounds may be among those that the probes were taught, and its scores must be held out.
+        unseen = replace(models.probes, held_out=True)
+        uses = unseen.from_uses(uses, vectors, models.judge)
+        rows.append(probe_rows(uses, unseen.from_words(corpus.names), comparisons, corpus.equal))
     table.write_parquet(table.concat(rows), folder / ROWS)
 
 
