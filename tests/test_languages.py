@@ -8,6 +8,7 @@ from compound_drift.base.settings import Slice, Slices
 from compound_drift.study.approaches.registry import in_study
 from compound_drift.study.setup import set_up
 from compound_drift.text.compounds.joining import JoinedCorpus
+from compound_drift.text.compounds.matching import Spellings
 from compound_drift.text.compounds.names import Target
 from compound_drift.text.language import get_language, language_warning
 from compound_drift.text.language.hanta import Analyser
@@ -77,7 +78,8 @@ def test_what_is_no_compound(language, typed):
 def test_spellings(language, typed, spellings, others):
     compound = language.compound(typed)
     assert set(spellings.split()) <= compound.wholes and not compound.wholes & set(others.split())
-    assert all(any(key in skeleton(whole) for key in compound.skeletons) for whole in compound.wholes)
+    keys = tuple(Spellings([Target(typed)], language, raw=True).skeletons())
+    assert all(skeleton(whole).startswith(keys) for whole in spellings.split())
 
 
 @pytest.mark.parametrize(

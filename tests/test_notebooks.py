@@ -7,12 +7,13 @@ import nbformat
 import pandas as pd
 import planted
 import pytest
-from nbformat.v4 import new_code_cell
+from nbformat.v4 import new_code_cell, new_notebook, new_output
 from notebook_code import definitions
 
 from compound_drift import StudyError
 from compound_drift.base.places import HOME
 from compound_drift.show.needs import NEEDS, Guard, lacking_in
+from compound_drift.show.publish import clean_notebook
 from compound_drift.show.report import sharing
 from compound_drift.show.runner import NOTEBOOKS, execute, private_kernel
 from compound_drift.study.setup import set_up
@@ -112,7 +113,7 @@ assert all("&lt;b&gt; x" in page.value and "<b> x" not in page.value for page in
 def test_the_explorer_follows_its_controls_and_saves_labels(flags, tmp_path):
     notebook = read("explore")
     notebook.cells.append(new_code_cell(EXPLORING.format(unlisted=planted.UNLISTED_LITERAL)))
-    assert run(notebook, tmp_path, **flags).count("VBox(children=") == 3
+    assert run(notebook, tmp_path, **flags).count("\nVBox(children=") == 3
     assert pd.read_csv(tmp_path / "labels.csv")["label"].tolist() == ["other"] * 5
 
 
@@ -142,3 +143,10 @@ def test_only_the_demos_own_text_and_ratings_are_passed_on_unasked(tmp_path):
     assert withheld(study=tmp_path) == set()
     everything = {*sharing.QUOTATIONS, *sharing.REPRINTS}
     assert withheld(study=tmp_path, corpus=tmp_path, ratings=tmp_path) == withheld(study="open") == everything
+
+
+def test_a_published_notebook_keeps_its_findings_and_not_its_notices(tmp_path):
+    said = [new_output("stream", name=name, text=text) for name, text in [("stderr", "in /home"), ("stdout", "0.8")]]
+    nbformat.write(new_notebook(cells=[new_code_cell("1", outputs=said)]), path := tmp_path / "run.ipynb")
+    clean_notebook(path, path)
+    assert [output.text for output in nbformat.read(path, 4).cells[0].outputs] == ["0.8"]

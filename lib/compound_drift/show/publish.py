@@ -25,6 +25,8 @@ def clean_notebook(source: Path, target: Path) -> None:
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
     for number, cell in enumerate(code, 1):
         cell.execution_count = number
+        # Progress bars, and notices that name this machine's folders.
+        cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
         for output in cell.outputs:
             output.get("metadata", {}).pop(EXHIBIT, None)
     for cell in notebook.cells:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from math import inf
 from typing import NamedTuple
 
-from compound_drift.text.language.spelling import skeleton
 from compound_drift.text.language.tags import HYPHENS
 
 CLOSED_LENGTHS = range(6, 81)
@@ -29,12 +28,6 @@ class Compound(NamedTuple):
         """Its spellings as one token."""
         links = ("", " ", *HYPHENS)
         return frozenset(first + link + last for first in self.modifiers for link in links for last in self.heads)
-
-    @property
-    def skeletons(self) -> frozenset[bytes]:
-        """The `skeleton` of a text that holds the compound holds one of these."""
-        found = {skeleton(first + last) for first in self.modifiers for last in self.heads}
-        return frozenset(key for key in found if not any(other in key for other in found - {key}))
 
 
 def likeliest_cut(word: str, first: Callable[[str], float], last: Callable[[str], float]) -> int | None:
