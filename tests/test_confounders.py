@@ -58,6 +58,11 @@ def test_a_few_sources_that_all_give_way_to_others_are_named(name):
     assert verdict(rows).confounder == "source"
 
 
+def test_the_source_is_named_before_the_licence_that_goes_with_it():
+    rows = with_fields(turning(), lambda i, year: {"source": f"{year < 1900} {i % 2}", "terms": f"{year < 1900}"})
+    assert verdict(rows).confounder == "source"
+
+
 def test_values_that_differ_in_case_or_spacing_are_one_group():
     said = found(shifting_mix("genre", ("Finance", "finance ", " FINANCE")), "genre")
     assert sorted(said.groups["group"]) == ["Finance", "mining"]

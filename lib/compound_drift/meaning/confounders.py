@@ -123,5 +123,6 @@ def check_fields(counted: pd.DataFrame, change: Change, by: str | None = None) -
         within = within_groups(rows, change.year)
         if field == by or within.verdict != CONFOUNDED or not _is_idle(within, rows, change):
             found[field], sizes[field] = within, rows["group"].nunique()
-    order = sorted(found, key=lambda field: (strictness(found[field]), field != by, sizes[field]))
+    # A licence has few groups, but it only stands for the texts' source, so any field that says as much is named first.
+    order = sorted(found, key=lambda field: (strictness(found[field]), field != by, field == "terms", sizes[field]))
     return {field: found[field] for field in order}
