@@ -17,7 +17,7 @@ from compound_drift.meaning.judge import reading
 from compound_drift.meaning.judge import trained as judge
 from compound_drift.meaning.readings import both_sides, read_readings, with_readings
 from compound_drift.show.atlas import quoting
-from compound_drift.show.atlas.tables import _shift, _within_source
+from compound_drift.show.atlas.tables import _groups, _shift, _within_source
 from compound_drift.text.compounds.excerpts import excerpt
 from compound_drift.text.corpus.public.catalogue import read_catalogue
 from compound_drift.text.question import OpenCorpus
@@ -149,6 +149,18 @@ def test_the_sentences_to_read_are_drawn_blind_to_the_judge():
     ]
     assert drawn[0]["use"].tolist() == drawn[1]["use"].tolist() and drawn[0]["year"].is_unique
     assert drawn[0]["side"].tolist() == ["before"] * 2 + ["after"] * 5
+
+
+def test_the_years_after_a_return_are_not_shown_as_those_of_the_change():
+    uses = uses_of(turning()).assign(label="", other=0, group="speech", in_doubt=False)
+    uses = evidence.counted(uses.assign(figurative=uses["year"].between(1900, 1919) * 1.0))
+    assert _groups(uses, [1900, 1920]) == [["speech", 1850, 1948, [50, 0.2], [25, 0], [10, 1], [15, 0]]]
+    _, *periods = quoting.quotations(uses, [1900, 1920]).items()
+    assert {heading: rows["score"].tolist() for heading, rows in periods} == {
+        "Before 1900, at random": [0] * 4,
+        "From 1900 to 1919, at random": [1] * 4,
+        "From 1920 on, at random": [0] * 4,
+    }
 
 
 def test_a_rare_group_gets_its_turn_in_a_slice():

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Mapping
+from itertools import pairwise
 
+import numpy as np
 import pandas as pd
 
 from compound_drift.meaning.examples import CONFIDENT
 from compound_drift.meaning.groups import group_of
 from compound_drift.meaning.judge.protocol import FIGURATIVE, LITERAL
-from compound_drift.meaning.readings import both_sides
 from compound_drift.meaning.sampling import in_random_order
 
 # The whole of the terms must match, so that "CC BY-NC" and "public domain, unconfirmed" do not.
@@ -48,16 +49,21 @@ def with_sources(uses: pd.DataFrame, table: pd.DataFrame, corpus: pd.Series) -> 
     return uses.assign(**keys).merge(rows, "left", list(keys)).fillna({"quoted": False})
 
 
-def quotations(quotable: pd.DataFrame, year: int | None) -> dict[str, pd.DataFrame]:
-    """Under their headings, some of one compound's counted uses. Only the earliest is not drawn at random."""
+def quotations(quotable: pd.DataFrame, dates: list[int]) -> dict[str, pd.DataFrame]:
+    """Under their headings, some of one compound's counted uses. Only the earliest is not drawn at random.
+
+    `dates` are those of any change and of its return.
+    """
     sure = quotable[quotable["figurative"] * (1 - quotable["other"]) >= CONFIDENT].query("not in_doubt")
     chosen = {"The earliest quotable use that the judge is sure is figurative": sure.nsmallest(1, "year")}
-    if year is not None:
-        drawn = both_sides(quotable, year, EACH_SIDE)
-        chosen[f"Before {year}, at random"] = drawn[drawn["side"] == "before"]
-        chosen[f"From {year} on, at random"] = drawn[drawn["side"] == "after"]
+    if dates:
+        drawn = in_random_order(quotable).drop_duplicates("unit")
+        between = [f"From {start} to {end - 1}" for start, end in pairwise(dates)]
+        for number, period in enumerate([f"Before {dates[0]}", *between, f"From {dates[-1]} on"]):
+            rows = drawn[np.digitize(drawn["year"], dates) == number]
+            chosen[f"{period}, at random"] = rows.head(EACH_SIDE).sort_values("year", kind="stable")
     else:
         drawn = in_random_order(quotable.drop(sure.nsmallest(1, "year").index)).drop_duplicates("unit")
-        for kind, rows in ((LITERAL, drawn["figurative"] <= 0.5), (FIGURATIVE, drawn["figurative"] > 0.5)):
-            chosen[f"Judged {kind}, at random"] = drawn[rows].head(EACH_KIND).sort_values("year", kind="stable")
+        for kind, fits in ((LITERAL, drawn["figurative"] <= 0.5), (FIGURATIVE, drawn["figurative"] > 0.5)):
+            chosen[f"Judged {kind}, at random"] = drawn[fits].head(EACH_KIND).sort_values("year", kind="stable")
     return {heading: rows for heading, rows in chosen.items() if len(rows)}

@@ -16,7 +16,7 @@ from compound_drift.base.wording import plural
 from compound_drift.meaning import evidence
 from compound_drift.meaning.answer import Answer
 from compound_drift.meaning.change import LEAST_FOR_NO_CHANGE, TURNED
-from compound_drift.meaning.confounders import HOLDS, within_groups
+from compound_drift.meaning.confounders import EXPLAINED, HOLDS, within_groups
 from compound_drift.meaning.groups import NOT_GIVEN, group_of
 from compound_drift.meaning.readings import NOT_READ, REAL, Reading, with_readings
 from compound_drift.show.atlas import quoting
@@ -33,7 +33,7 @@ WEAK_BELOW = 50
 ON_PAGE = ["compound", "rank", "verdict", "sentence", "year", "year_low", "year_high", "share", "throughout", "uses"]
 ON_PAGE += ["document_share_before", "document_share_after", "judged", "documents", "evidence", "in_training"]
 ON_PAGE += ["within_groups", "within_source", "within_change", "within_low", "within_high", "reading", "reader"]
-ON_PAGE += ["reason", "confounder", "in_doubt", "year_back", "share_back", "works"]
+ON_PAGE += ["reason", "confounder", "in_doubt", "year_back", "share_back", "works", "shift_year"]
 CURVE = ["slice", "uses", "per_million", "counted", "share", "low", "high"]
 
 
@@ -131,10 +131,13 @@ def compile_atlas(
     curves = dict(iter(shares.groupby("compound")))
     for row in records(_rounded(verdicts).filter(ON_PAGE)):
         own_uses, curve = parted.get(row["compound"], counted.head(0)), curves[row["compound"]]
+        dates = [row[name] for name in ("year", "year_back") if row[name] is not None]
+        shift_year = row["shift_year"] if row["verdict"] == EXPLAINED else None
         entry = row | {
+            "shift_year": shift_year,
             "curve": [list(each.values()) for each in records(curve[CURVE])],
-            "groups": _groups(own_uses, row["year"]) if answer.by else [],
-            "quotations": _quotations(own_uses, row["year"]),
+            "groups": _groups(own_uses, [shift_year] if shift_year else dates) if answer.by else [],
+            "quotations": _quotations(own_uses, dates),
             "withheld": int((~own_uses["quoted"]).sum()),
         }
         entries.append({name: value for name, value in entry.items() if value not in (None, "")})
@@ -189,19 +192,20 @@ def _within_source(counted: pd.DataFrame, verdict: Any) -> str:
     return within_groups(evidence.documents(counted.assign(group=groups), "group"), verdict.year).verdict
 
 
-def _groups(counted: pd.DataFrame, year: int | None) -> list[list]:
-    """The largest groups' names, years, and uses and shares: in all and, given a year, on each side of it."""
+def _groups(counted: pd.DataFrame, dates: list[int]) -> list[list]:
+    """The largest groups' names, years, and uses and shares: in all, and in each period that any `dates` mark off."""
     names = counted["group"]
     years, scores, rows = counted["year"].to_numpy(), counted["score"].to_numpy(), []
+    periods = [np.digitize(years, dates) == number for number in range(len(dates) + 1)] if dates else []
     for name in names.value_counts().index[:MOST_GROUPS]:
         inside = (names == name).to_numpy()
-        parts = [inside] if year is None else [inside, inside & (years < year), inside & (years >= year)]
+        parts = [inside, *(inside & period for period in periods)]
         shares = [[int(part.sum()), round(float(scores[part].mean()), 3) if part.any() else None] for part in parts]
         rows.append([name, int(years[inside].min()), int(years[inside].max()), *shares])
     return rows
 
 
-def _quotations(counted: pd.DataFrame, year: int | None) -> dict[str, list]:
+def _quotations(counted: pd.DataFrame, dates: list[int]) -> dict[str, list]:
     return {
         heading: [
             [
@@ -213,7 +217,7 @@ def _quotations(counted: pd.DataFrame, year: int | None) -> dict[str, list]:
             ]
             for use in rows.itertuples()
         ]
-        for heading, rows in quoting.quotations(counted[counted["quoted"]], year).items()
+        for heading, rows in quoting.quotations(counted[counted["quoted"]], dates).items()
     }
 
 

@@ -24,10 +24,11 @@ const holds = (entry) => entry.within_groups === "holds within groups";
 const holdsInSource = (entry) => entry.within_source === "holds within groups";
 for (const entry of atlas.entries) entry.key = letters(entry.compound);
 
+// Stricter than the verdict's check by source, which lets a source's groups run together.
 const IN_SOURCE = {
-  "holds within groups": " The change holds when each source is taken apart too.",
-  "explained by groups": " With each source taken apart, little of the change is left.",
-  "cannot be told apart": " It cannot be told apart from a change of source, which may mean other writers and subjects.",
+  "holds within groups": ` The change holds within one ${atlas.by} of one source too.`,
+  "explained by groups": ` Within one ${atlas.by} of one source, little of the change is left.`,
+  "cannot be told apart": ` It cannot be shown within one ${atlas.by} of one source, so it may come from other writers and subjects.`,
 };
 const FILTERS = {
   "every compound": () => true,
@@ -38,6 +39,7 @@ const FILTERS = {
   "turned literal": (entry) => entry.verdict === "turned literal" && !rejected(entry),
   "changes that reading rejected": rejected,
   "explained by groups": (entry) => entry.verdict === "explained by groups",
+  "in doubt": (entry) => entry.in_doubt,
   "not tested": (entry) => entry.verdict === "not tested",
   "figurative, no change found": (entry) => entry.throughout?.endsWith("figurative"),
   "mixed, no change found": (entry) => entry.throughout === "mixed",
@@ -125,7 +127,9 @@ function table(head, rows) {
 }
 
 function groups(entry) {
-  const changed = entry.year != null, sides = changed ? [`before ${entry.year}`, `from ${entry.year}`] : ["figurative"];
+  const year = entry.year ?? entry.shift_year, changed = year != null;
+  const later = entry.year_back == null ? [`from ${year}`] : [`${year}–${entry.year_back - 1}`, `from ${entry.year_back}`];
+  const sides = changed ? [`before ${year}`, ...later] : ["figurative"];
   const within = entry.within_change == null
     ? `Too few works of any one ${atlas.by} lie on both sides of the date to compare them.`
     : `Within ${atlas.by} the share changes by ${points(entry.within_change)} points (95% interval ${points(entry.within_low)} to ${points(entry.within_high)}), ` +
