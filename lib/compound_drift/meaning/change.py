@@ -160,9 +160,9 @@ def date_of(posterior: pd.Series, years: np.ndarray) -> dict[str, int]:
     return {"year": int(year), "year_low": int(min(low, year)), "year_high": int(max(high, year))}
 
 
-def by_works(documents: pd.DataFrame, year: int | None) -> pd.DataFrame:
-    """A row for each work on each side of a year, in order of time."""
-    keys = [documents["work"], (documents["year"] >= year).rename("later")]
+def by_works(documents: pd.DataFrame, year: int | None, *also: str) -> pd.DataFrame:
+    """A row for each work on each side of a year, in order of time. The columns in `also` part them further."""
+    keys = [*also, "work", (documents["year"] >= year).rename("later")]
     return documents.groupby(keys)[["year", "score"]].mean().reset_index().sort_values("year", kind="stable")
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from compound_drift.base.sheets import column_name
-from compound_drift.meaning.change import LEAST_SIDE, LEVEL, Change, p_by_works
+from compound_drift.meaning.change import LEAST_SIDE, LEVEL, Change, by_works, p_by_works
 from compound_drift.meaning.evidence import Z, documents, variance_of_mean
 from compound_drift.meaning.groups import NOT_GIVEN, field_table, group_of
 
@@ -35,12 +35,6 @@ class Within(NamedTuple):
 def strictness(within: Within) -> int:
     """For sorting, the strictest first."""
     return [EXPLAINED, CONFOUNDED, HOLDS, NOT_CHECKED].index(within.verdict)
-
-
-def _sides(rows: pd.DataFrame, year: int | None) -> pd.DataFrame:
-    """A row for each work of a group, on each side of a year."""
-    keys = [rows["group"], rows["work"], (rows["year"] >= year).rename("later")]
-    return rows.groupby(keys)[["year", "score"]].mean().reset_index()
 
 
 def _mantel_haenszel(sides: pd.DataFrame) -> Within:
@@ -71,7 +65,7 @@ def within_groups(rows: pd.DataFrame, year: int | None) -> Within:
     `rows` are `documents` with a `group`. The change holds if a clear part of it is left, and is explained if as much
     as half is ruled out. A field that nearly all works lack or share checks nothing.
     """
-    sides = _sides(rows, year)
+    sides = by_works(rows, year, "group")
     sizes = sides["group"].value_counts()
     if sides["later"].nunique() < 2 or len(sides) - sizes.max() < LEAST_SIDE:
         return Within(NOT_CHECKED)
@@ -97,7 +91,7 @@ def _is_calendar(field: str, rows: pd.DataFrame) -> bool:
 
 def _has_groups(rows: pd.DataFrame, year: int | None) -> bool:
     """Unlike a file name: on some side of the date, a third of the works are in groups of several."""
-    sides = _sides(rows, year)
+    sides = by_works(rows, year, "group")
     in_company = sides.groupby("group")["work"].transform("nunique") >= LEAST_SIDE
     return bool(in_company.groupby(sides["later"]).mean().max() >= 1 / 3)
 

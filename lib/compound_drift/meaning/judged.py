@@ -22,9 +22,7 @@ from compound_drift.meaning.works import varied_fields, works
 class JudgedUses:
     """Some compounds' uses in a corpus, of which the first rows have been judged."""
 
-    uses: (
-        pd.DataFrame
-    )  # a table of uses, with each one's `turn` in the sampler's queue, and if it is `drawn` for a check
+    uses: pd.DataFrame  # with each one's `turn` in the sampler's queue, and whether it is `drawn` for a check
     judgements: Judgements  # of the first rows
     compounds: Sequence[str]
     corpus_sizes: pd.DataFrame  # the running `words` of each `year` and set of `fields`
@@ -45,7 +43,7 @@ class JudgedUses:
         """The labels beside the uses."""
         return place(labels, self.uses, self.compounds)
 
-    def with_labels(self, label: pd.Series | str = "") -> pd.DataFrame:
+    def with_labels(self, label: pd.Series) -> pd.DataFrame:
         """The uses with their `label`, `figurative` and `other`. A label stands, and corrects the judge on like uses.
 
         They also get the judge's own `judged_figurative` and `judged_other`, whether their compound is `in_doubt`,
@@ -98,7 +96,8 @@ def judge_sample(
     if knows_language and len(uses):
         is_sampled = sampling.is_sampled(uses, most) | is_labelled
         uses = pd.concat([uses[is_sampled], uses[~is_sampled]], ignore_index=True)
-        judgements = judge(uses.head(is_sampled.sum()), cache, jobs)
-        doubted = compounds_in_doubt(uses.head(is_sampled.sum()), judgements, judge, cache, jobs)
+        sample = uses.head(is_sampled.sum())
+        judgements = judge(sample, cache, jobs)
+        doubted = compounds_in_doubt(sample, judgements, judge, cache, jobs)
     errors = judge.errors if knows_language else None
     return JudgedUses(uses, judgements, compounds, corpus_sizes, language, errors, doubted)
